@@ -1,0 +1,1 @@
+"""Adversaries, the judge and the theory. Nothing here reads, writes or connects."""

@@ -1,0 +1,99 @@
+"""What an audit may ask of a model."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
+
+import pandas as pd
+
+from leakaudit.core.arrays import Array, Bools, Floats
+from leakaudit.core.results import Notice, Skipped
+from leakaudit.core.schema import Access, Strict, Task, Value
+
+if TYPE_CHECKING:
+    from leakaudit.core.equations import Equations
+
+
+class Column(Strict):
+    """What a model states about one input column."""
+
+    kind: Literal["number", "text", "category"]
+    """`category` is a pandas categorical, whose codes follow `categories` when those are known."""
+    categories: tuple[Value | None, ...] | None = None
+    """The values seen in training; None among them stands for a missing value."""
+    strict: bool = False
+    """The model raises on a value outside `categories`."""
+
+
+class Inputs(Strict):
+    """What a model states about its input; any part may be unknown."""
+
+    names: tuple[str, ...] | None = None
+    width: int | None = None
+    columns: dict[str, Column] = {}
+    """By name, or by position ("0", "1", …) for a model that states no names."""
+
+
+class Description(Strict):
+    """What a model states about itself."""
+
+    format: str
+    """How it arrived: "joblib", "onnx", "endpoint" and so on."""
+    access: Access
+    """The most that was given."""
+    estimator: str | None = None
+    task: Task | None = None
+    inputs: Inputs = Inputs()
+    classes: tuple[Value, ...] | None = None
+    """In the order of its output columns."""
+    training_size: int | None = None
+    """The number of rows that its last step was fitted on."""
+    resampled: bool = False
+    """A step adds or drops rows, so `training_size` need not be the number of people."""
+    recipe: Literal["exact", "approximate"] | None = None
+    """Whether `retrain` repeats the training; None where it cannot retrain at all."""
+    versions: dict[str, str] = {}
+    warnings: tuple[Notice, ...] = ()
+
+
+class Model(Protocol):
+    """Every method may be called from several threads at once.
+
+    `rows` hold the model's input columns in its order. `labels` are numbers for a regressor, and
+    for a classifier positions among its output columns. A subclass states only what it can do.
+    """
+
+    @property
+    def description(self) -> Description: ...
+
+    def predict(self, rows: pd.DataFrame) -> Array:
+        """One number, label or row of class probabilities for each row.
+
+        Adversaries see a model through `models.aligned`, so for them it is always floats: one
+        number for a regressor, and for a classifier one column for each of the pool's classes.
+        """
+        ...
+
+    def retrain(
+        self, rows: pd.DataFrame, labels: Array, inside: Bools, seed: int
+    ) -> Floats | Skipped:
+        """Fit a fresh copy of the recipe on `rows[inside]` and predict all of `rows`.
+
+        A classifier answers with `labels.max() + 1` columns of probabilities.
+        """
+        return Skipped("The model's recipe is unknown.")
+
+    def equations(self, rows: pd.DataFrame, labels: Array) -> "Equations | Skipped":
+        """The sums over training rows that the model stores, as equations in membership."""
+        return Skipped("This kind of model states no equations that leakaudit can read.")
+
+    def stored_rows(self, rows: pd.DataFrame) -> Floats | Skipped:
+        """How closely each row matches one that the model keeps; higher is closer."""
+        return Skipped("This kind of model keeps no training rows that leakaudit can read.")
+
+    def slopes(self, rows: pd.DataFrame, columns: Sequence[str]) -> Floats | Skipped:
+        """For a model linear in `columns`: each output's change per unit, (outputs, columns)."""
+        return Skipped("The model is not known to be linear.")
+
+    def close(self) -> None:
+        """Release processes and connections; calls in flight raise `Cancelled`."""
+        return

@@ -1,0 +1,80 @@
+"""What a caller may ask for."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from leakaudit.core.schema import Access, Strict, Task, Value
+from leakaudit.core.tactics import Tactics
+from leakaudit.models.endpoint.spec import Endpoint
+from leakaudit.models.options import FileOptions
+from leakaudit.tables.options import ReadOptions
+
+Rate = Annotated[float, Field(gt=0, le=1)]
+
+
+class Policy(Strict):
+    """The limits of a pass. The defaults are leakaudit's convention, not law."""
+
+    max_advantage: Rate = 0.1
+    """For membership and for attributes."""
+    max_tpr: Rate = 0.05
+    """The share of members that may be found while `at_fpr` of non-members are flagged."""
+    at_fpr: Annotated[float, Field(gt=0, lt=1)] = 0.01
+    max_attribute_gain: Rate | None = None
+    """How far the model may improve guesses about people it never saw. Default: no limit."""
+
+
+class ColumnGroup(Strict):
+    """One-hot columns that hold one attribute."""
+
+    name: str
+    columns: Annotated[list[str], Field(min_length=1)]
+
+
+class Options(Tactics):
+    """Everything about an audit but its three inputs."""
+
+    label: str | None = None
+    """The column that the model predicts. Without it, only adversaries that need none run."""
+    features: Annotated[list[str], Field(min_length=1)] | None = None
+    """In the model's order. Default: what the model states, else every column but the label."""
+    sensitive: Annotated[list[str | ColumnGroup], Field(max_length=100)] = []
+    adversaries: Annotated[list[str], Field(min_length=1)] | None = None
+    """Default: every one that applies, but the three reductions."""
+    release: Access | None = None
+    """The most that will be handed out. Default: the most that was given."""
+    membership: Literal["known", "unknown"] = "known"
+    """`unknown` asks which of the candidates the model was trained on."""
+    training_size: Annotated[int, Field(gt=0, lt=2**53)] | None = None
+    group: str | None = None
+    """The column that says who a row is about, where people have several rows."""
+    policy: Policy = Policy()
+    claimed_epsilon: Annotated[float, Field(ge=0, le=500)] | None = None
+    claimed_delta: Annotated[float, Field(ge=0, lt=1)] = 0
+    task: Task | None = None
+    """Needed only where neither the model nor its answers settle it."""
+    classes: Annotated[list[Value], Field(min_length=2)] | None = None
+    """The class of each output column, for a model that does not name them."""
+    predictions: Annotated[list[str], Field(min_length=1)] | None = None
+    """Columns of both tables that hold saved predictions, in place of a model."""
+    table: ReadOptions = ReadOptions()
+    """How to read both tables."""
+    holdout_table: ReadOptions | None = None
+    """How to read the holdout, where it differs."""
+    model_file: FileOptions = FileOptions()
+
+
+class AuditRequest(Options):
+    """An audit of stored inputs."""
+
+    model_id: str | None = None
+    endpoint: Endpoint | None = None
+    candidates_id: str
+    holdout_id: str
+
+    @model_validator(mode="after")
+    def _one_model(self) -> Self:
+        if sum(part is not None for part in (self.model_id, self.endpoint, self.predictions)) != 1:
+            raise ValueError("give exactly one of model_id, endpoint and predictions")
+        return self

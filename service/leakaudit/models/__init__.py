@@ -1,0 +1,1 @@
+"""The kinds of model: files, live objects, endpoints and saved predictions."""

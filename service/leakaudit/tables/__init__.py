@@ -1,0 +1,1 @@
+"""Reading tables and fitting them to a model's inputs."""
