@@ -1,0 +1,10 @@
+"""Reference models: the audited recipe, trained again on known halves of the pool.
+
+They never see true membership, and all adversaries share them.
+"""
+
+from leakaudit.core.references.refit import refitted_on_holdout
+from leakaudit.core.references.results import References
+from leakaudit.core.references.training import count, gather, train
+
+__all__ = ["References", "count", "gather", "refitted_on_holdout", "train"]
