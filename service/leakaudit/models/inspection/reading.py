@@ -1,0 +1,69 @@
+"""What the readers of every model family share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from leakaudit.core.arrays import Floats
+from leakaudit.core.equations import MAX_BYTES, Tally
+
+AMPLE = 4
+"""Exact equations for each row beyond which more trees settle nothing more."""
+CHEAP = 3_000_000
+"""Rows times trees below which there is no reason to stop early."""
+
+
+class Unreadable(Exception):
+    """The model states nothing of the kind asked for; the message says why."""
+
+
+def is_a(estimator: Any, *names: str) -> bool:
+    """`isinstance` by class name, which spares importing every library that might be meant."""
+    return any(kind.__name__ in names for kind in type(estimator).__mro__)
+
+
+def library(estimator: Any) -> str:
+    """The package that defines the estimator's class, or the booster class it extends."""
+    packages = [kind.__module__.partition(".")[0] for kind in type(estimator).__mro__]
+    return next((p for p in packages if p in ("lightgbm", "xgboost", "catboost")), packages[0])
+
+
+def dense(rows: Any, dtype: type = np.float64) -> Floats:
+    return np.asarray(rows.astype(dtype).toarray() if sparse.issparse(rows) else rows, dtype)
+
+
+def head(rows: Any, count: int) -> Any:
+    return rows.tocsr()[:count] if sparse.issparse(rows) else rows[:count]
+
+
+def confirm(replayed: Floats, predicted: Floats) -> None:
+    """Refuse a reading of the model's fields that does not give the model's own answers."""
+    scale = np.abs(predicted).max() + 1e-12
+    if not np.allclose(replayed.reshape(predicted.shape), predicted, rtol=0, atol=1e-4 * scale):
+        raise Unreadable(
+            "The values read from the model do not reproduce its predictions, so its equations "
+            "would be wrong."
+        )
+
+
+def collect(
+    tallies: Iterable[Tally], trees: int, room: int = MAX_BYTES
+) -> tuple[tuple[Tally, ...], str | None]:
+    """As many tallies as are of use and fit in `room` bytes, and what was lost if any was."""
+    kept: list[Tally] = []
+    exact = 0
+    for tally in tallies:
+        kept.append(tally)
+        rows = len(tally.cells)
+        exact += tally.totals.size if tally.rates.min() == 1 else 0
+        if exact > AMPLE * rows and len(kept) * rows > CHEAP:
+            break
+        room -= tally.nbytes
+        if room < 0 and len(kept) < trees:
+            return tuple(kept), (
+                f"Only {len(kept):,} of the model's {trees:,} trees fit in memory for so many rows. "
+                "Audit it with a smaller holdout."
+            )
+    return tuple(kept), None

@@ -1,0 +1,81 @@
+"""Models that keep training rows as they are: neighbours, support vectors, kernel methods."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from leakaudit.core.arrays import Array, Floats
+from leakaudit.models.inspection.reading import Unreadable, dense, is_a
+from leakaudit.models.inspection.wrappers import parts
+
+FIELDS = {
+    "NeighborsBase": "_fit_X",
+    "KNNImputer": "_fit_X",
+    "BaseLibSVM": "support_vectors_",
+    "GaussianProcessRegressor": "X_train_",
+    "GaussianProcessClassifier": "base_estimator_",
+    "KernelRidge": "X_fit_",
+    "KernelPCA": "X_fit_",
+    "BaseLabelPropagation": "X_",
+    "Nystroem": "components_",
+}
+TOLERANCE = 1e-5
+"""Rows this close, in standard deviations of each column, differ by rounding alone."""
+
+
+def kept_rows(estimator: Any) -> Any | None:
+    """The training rows that one estimator holds, if it is of a kind that does."""
+    field = next((field for name, field in FIELDS.items() if is_a(estimator, name)), None)
+    if field is None or "precomputed" in (
+        getattr(estimator, "metric", None),
+        getattr(estimator, "kernel", None),
+    ):
+        return None
+    kept = getattr(estimator, field)
+    if field == "base_estimator_":
+        return getattr(kept, "estimators_", [kept])[0].X_train_
+    return kept if kept.shape[0] else None
+
+
+def match(estimator: Any, rows: Any) -> Floats:
+    """For each row, the chance that it is one that the model keeps."""
+    found: list[Floats] = []
+
+    def visit(step: Any, inputs: Any) -> None:
+        if (kept := kept_rows(step)) is not None:
+            found.append(_chance(kept, inputs))
+
+    for part in parts(estimator):
+        if any(kept_rows(step) is not None for step in (*part.steps, part.estimator)):
+            visit(part.estimator, part.inputs(rows, visit))
+    if not found:
+        raise Unreadable("This kind of model keeps no training rows.")
+    return np.asarray(np.max(found, axis=0))
+
+
+def _chance(kept: Any, rows: Any) -> Floats:
+    """Kept copies of each row over its copies in the pool, which may be in either set."""
+    from scipy.spatial import KDTree
+
+    kept, rows = (_matrix(each) for each in (kept, rows))
+    squares = kept.multiply(kept) if sparse.issparse(kept) else kept**2
+    mean, square = (np.asarray(each.mean(axis=0)).ravel() for each in (kept, squares))
+    # Single precision rounds in proportion to a column's size, however little it varies.
+    scale = np.sqrt(np.maximum(square - mean**2, 1e-3 * square))
+    # A few random directions tell rows apart, and keep the search fast for wide tables.
+    directions = np.random.default_rng(0).normal(size=(len(scale), 4)) / np.sqrt(len(scale))
+    directions /= np.where(scale > 0, scale, 1)[:, None]
+    points, copies = np.unique(kept @ directions, axis=0, return_counts=True)
+    distance, nearest = KDTree(points).query(rows @ directions, distance_upper_bound=TOLERANCE)
+    matched = np.isfinite(distance)
+    chance = np.zeros(len(matched))
+    claims = np.bincount(nearest[matched], minlength=len(points))
+    chance[matched] = np.minimum(copies[nearest[matched]] / claims[nearest[matched]], 1)
+    return chance
+
+
+def _matrix(rows: Any) -> Array:
+    if sparse.issparse(rows):
+        return sparse.csr_array(rows, dtype=float)  # type: ignore[no-any-return]
+    return np.nan_to_num(dense(rows), nan=-np.pi)
