@@ -19,6 +19,7 @@ Need: TypeAlias = Literal[
     "robustness",  # that field of the request
     "collusion",  # that field of the request
     "hard",  # a labels-only release, unless the request names this adversary
+    "unlabelled",  # tables with no label, unless the request names this adversary
 ]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from leakaudit.core import signals
 from leakaudit.core.arrays import Array, Bools, Floats
 from leakaudit.core.attribute import Attribute
+from leakaudit.core.errors import Cancelled
 from leakaudit.core.model import Model
 from leakaudit.core.pool import Pool
 from leakaudit.core.results import Scores
@@ -43,6 +44,7 @@ class Evidence:
     """Set before any adversary that needs them runs."""
     scores: dict[str, Scores] = field(default_factory=dict)
     """Other adversaries' answers, complete before any that needs them runs."""
+    stop: threading.Event = field(default_factory=threading.Event)
     _shared: dict[Hashable, Any] = field(default_factory=dict)
     _locks: defaultdict[Hashable, threading.Lock] = field(
         default_factory=lambda: defaultdict(threading.Lock)
@@ -69,8 +71,14 @@ class Evidence:
         """A stream of its own for each purpose, so that results do not depend on what else ran."""
         return np.random.default_rng([self.tactics.seed, *purpose.encode()])
 
+    def proceed(self) -> None:
+        """Long loops call this, so that a cancelled audit frees its core."""
+        if self.stop.is_set():
+            raise Cancelled
+
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute once what several adversaries use, whichever thread asks first."""
+        self.proceed()
         with self._locks[key]:
             if key not in self._shared:
                 self._shared[key] = compute()

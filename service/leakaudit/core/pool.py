@@ -9,6 +9,8 @@ from pandas.api.types import is_numeric_dtype
 
 from leakaudit.core.arrays import Array, Bools, Floats, Ints
 
+COPIES_KEPT_TOGETHER = 8
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -71,12 +73,12 @@ def fingerprint(rows: pd.DataFrame) -> Ints:
     return combined
 
 
-def shuffle(keys: list[Ints], members: Bools, seed: int) -> Ints:
+def shuffle(keys: list[Ints], members: Bools, seed: int, *, by_person: bool = False) -> Ints:
     """The pool's order: by seeded hashes of `keys`, the first deciding.
 
     Rows that tie are shuffled, since copies listed candidates-first would show their set.
     """
-    hashed = [_mix(key, np.full(len(key), seed + 1, np.uint64)) for key in keys]
+    hashed = [_mix(key, np.full(len(key), seed, np.uint64)) for key in keys]
     order = np.argsort(hashed[0])
     first = hashed[0][order]
     same = first[1:] == first[:-1]
@@ -85,7 +87,13 @@ def shuffle(keys: list[Ints], members: Bools, seed: int) -> Ints:
     tied = tied[np.lexsort([members[tied], *(key[tied] for key in reversed(hashed))])]
     luck = np.random.default_rng(seed).random(len(tied))
     order[places] = tied[np.lexsort([luck, *(key[tied] for key in reversed(hashed))])]
-    return order
+    if by_person:
+        return order
+    # A few copies stay together, and so in one fold; a very common row is spread over the pool.
+    batch = (places - np.searchsorted(first, first[places])) // COPIES_KEPT_TOGETHER
+    late = places[batch > 0]
+    first[late] = _mix(first[late], batch[batch > 0].astype(np.uint64))
+    return order[np.argsort(first, kind="stable")]
 
 
 def _mix(state: Array, word: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from leakaudit.core.arrays import Array, Bools, Floats
 
 TINY = 1e-300
+ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
 
 def label_probability(predictions: Floats, labels: Array) -> Floats:
@@ -18,10 +19,16 @@ def correct(predictions: Floats, labels: Array) -> Bools:
     return np.asarray(predictions.argmax(axis=1) == labels)
 
 
+def error(predictions: Floats, labels: Array) -> Floats:
+    """A regressor's absolute error. Float32 rounding counts as none, so formats agree."""
+    distance = np.abs(predictions - labels)
+    return np.where(distance <= ROUNDING * np.abs(labels), 0.0, distance)
+
+
 def loss(predictions: Floats, labels: Array) -> Floats:
     """Cross-entropy, or squared error."""
     if predictions.ndim == 1:
-        return np.asarray((predictions - labels) ** 2)
+        return error(predictions, labels) ** 2
     return np.asarray(-np.log(np.maximum(label_probability(predictions, labels), 1e-15)))
 
 

@@ -51,6 +51,8 @@ class AdversaryResult(Part):
     advantage: Estimate
     predicted_advantage: float | None
     """What the theory predicts, where it does."""
+    over_limit: bool
+    """This result fails the audit."""
     notes: list[str]
 
 
@@ -81,6 +83,8 @@ class Headline(Part):
     """The worst membership results that one level of access, or less, gives."""
 
     access: Access
+    verdict: Verdict | None
+    """Were the release this level. None where only an audit of that release can say."""
     advantage: Estimate
     advantage_adversary: str
     detection: Detection | None

@@ -1,0 +1,1 @@
+"""The adversaries, one to a file. `core.registry` lists them."""

@@ -1,0 +1,35 @@
+"""Guessing an attribute with no model at all (Jayaraman and Evans 2022)."""
+
+import numpy as np
+
+from leakaudit.core import learners
+from leakaudit.core.arrays import Floats
+from leakaudit.core.attribute import Attribute
+from leakaudit.core.evidence import Evidence
+
+TREES = 32
+PRIOR_WEIGHT = 0.02
+
+
+def imputed(evidence: Evidence, attribute: Attribute) -> Floats:
+    """P(value | the other columns, the label) for each row, learnt from the other fold."""
+
+    def compute() -> Floats:
+        pool = evidence.pool
+        visible = pool.encoded[:, ~pool.rows.columns.isin(attribute.values.columns)]
+        features = np.column_stack([visible, evidence.labels.astype(np.float32)])
+        votes = [
+            learners.forest(
+                features[known],
+                attribute.truth[known],
+                features[judged],
+                classes=len(attribute.values),
+                trees=TREES,
+                seed=evidence.tactics.seed,
+            )
+            for judged, known in (pool.folds, pool.folds[::-1])
+        ]
+        # A little of the prior keeps every value possible.
+        return (1 - PRIOR_WEIGHT) * np.concatenate(votes) + PRIOR_WEIGHT * attribute.prior
+
+    return evidence.shared(("imputed", attribute.name), compute)
