@@ -1,0 +1,40 @@
+"""From Arrow's many types to the few that models take."""
+
+import pandas as pd
+import pyarrow as pa
+
+from leakaudit.core.errors import TableError
+from leakaudit.tables.job import Job
+from leakaudit.tables.names import listed
+
+
+def flat_columns(schema: pa.Schema, job: Job) -> list[str]:
+    """The columns that hold one value a row."""
+    if len(set(schema.names)) < len(schema.names):
+        raise TableError("unreadable_table", "Two columns have the same name. Rename one.")
+    nested = [field.name for field in schema if _is_nested(field.type)]
+    if nested:
+        job.notify(
+            "nested_columns",
+            f"{listed(nested)} hold lists or objects and were not read. If the model needs them, "
+            "save each number in a column of its own.",
+        )
+    return [field.name for field in schema if not _is_nested(field.type)]
+
+
+def _is_nested(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_nested(getattr(kind, "storage_type", kind)))
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    plain = pa.table(list(map(_plain, table.columns)), table.column_names)
+    frame: pd.DataFrame = plain.to_pandas(split_blocks=True, date_as_object=False)
+    return frame
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_decimal(column.type):  # by way of text, which rounds as a CSV reader does
+        return column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_null(column.type):
+        return column.cast(pa.float64())
+    return column

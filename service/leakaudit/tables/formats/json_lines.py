@@ -1,0 +1,102 @@
+"""JSON Lines, or one JSON array of records."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.json
+
+from leakaudit.core.errors import TableError
+from leakaudit.core.limits import Limits
+from leakaudit.tables import bounds, cells
+from leakaudit.tables.formats.arrow import flat_columns, to_frame
+from leakaudit.tables.formats.text import as_utf8
+from leakaudit.tables.job import Job
+from leakaudit.tables.names import empty_table
+from leakaudit.tables.source import Source
+
+HEAD_BYTES = 2**18
+
+
+def header(source: Source, job: Job) -> list[str]:
+    head = _head(source, job)
+    return list(read(source, job)) if head is None else flat_columns(head.schema, job)
+
+
+def read(source: Source, job: Job) -> pd.DataFrame:
+    head = _head(source, job.quiet())
+    text = as_utf8(source.whole(row_bytes=3), job)
+    table = None if head is None else _parse_quickly(text, head, source.limits)
+    if table is None:
+        table = _tabulate(_records(text), job, source.limits)
+    return to_frame(table.select(flat_columns(table.schema, job)))
+
+
+def _head(source: Source, job: Job) -> pa.Table | None:
+    """The first records, where each is on a line of its own."""
+    start = as_utf8(source.start(HEAD_BYTES), job, cut=True)
+    lines = start[: start.rfind(b"\n") + 1]
+    if not lines.lstrip().startswith(b"{"):
+        return None
+    return _tabulate(_records(lines), job, source.limits)
+
+
+def _parse_quickly(text: bytes, head: pa.Table, limits: Limits) -> pa.Table | None:
+    """The table, if every record keeps to the keys and types of the first ones."""
+    if any(map(pa.types.is_nested, head.schema.types)):
+        return None
+    if len(text) // 3 * head.num_columns * bounds.CELL_BYTES > limits.max_decompressed_bytes:
+        bounds.check_cells(text.count(b"}\n") + text.count(b"}\r"), head.num_columns, limits)
+    options = pyarrow.json.ParseOptions(head.schema, unexpected_field_behavior="error")
+    with suppress(pa.ArrowInvalid):
+        return pyarrow.json.read_json(pa.py_buffer(text), parse_options=options)
+    return None
+
+
+def _records(text: bytes) -> Iterator[Any]:
+    is_array = text.lstrip().startswith(b"[")
+    for above, line in enumerate([text] if is_array else text.splitlines()):
+        try:
+            if line.strip():
+                yield from json.loads(line) if is_array else [json.loads(line)]
+        except json.JSONDecodeError as error:
+            raise TableError(
+                "unreadable_table",
+                f"Line {above + error.lineno} is not valid JSON. Write one whole record a line.",
+            ) from None
+
+
+def _tabulate(records: Iterable[Any], job: Job, limits: Limits) -> pa.Table:
+    columns: dict[str, list[Any]] = {}
+    count = 0
+    for count, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise TableError(
+                "unreadable_table",
+                f"Record {count} is not a JSON object. Write each row as {{column: value, …}}.",
+            )
+        for name in record:
+            if name not in columns:
+                bounds.check_cells(count, len(columns) + 1, limits)
+                columns[name] = [None] * (count - 1)
+        bounds.check_cells(count, len(columns), limits)
+        for name, values in columns.items():
+            values.append(record.get(name))
+    if not count or not columns:
+        raise empty_table()
+    return pa.table({name: _column(name, values, job) for name, values in columns.items()})
+
+
+def _column(name: str, values: list[Any], job: Job) -> Any:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds & {list, dict}:
+        return pa.nulls(len(values), pa.list_(pa.null()))
+    if len(kinds) < 2 or kinds == {int, float}:
+        with suppress(OverflowError, pa.ArrowInvalid):
+            return pa.array(values)
+    # Values of several types, such as numbers and "n/a", are read as a CSV file's would be.
+    texts = pa.table({name: ["" if value is None else str(value) for value in values]})
+    return cells.typed(texts, job)[name]

@@ -1,0 +1,115 @@
+"""Column names: finding them, and saying when they are not there."""
+
+import difflib
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from leakaudit.core.errors import TableError
+
+UNNAMED = "Unnamed: "
+
+
+def fold(name: str) -> str:
+    """A name without its letter case, its padding or the way its words are joined."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(folded.replace("_", " ").split())
+
+
+class Names:
+    """A table's column names, indexed so that finding all of a wide model's takes linear time."""
+
+    def __init__(self, columns: Iterable[str]) -> None:
+        self.columns = list(columns)
+        self._folded: dict[str, list[str]] = defaultdict(list)
+        for column in self.columns:
+            self._folded[fold(column)].append(column)
+
+    def find(self, name: str) -> str | None:
+        """The column that `name` means, unless several fit it equally well."""
+        alike = self._folded.get(fold(name), [])
+        for fitting in (
+            [column for column in alike if column == name],
+            [column for column in alike if column.strip() == name.strip()],
+            alike,
+        ):
+            if len(fitting) == 1:
+                return fitting[0]
+        return None
+
+    def require(self, names: Sequence[str], *, table: str, role: str) -> list[str]:
+        found = {name: column for name in names if (column := self.find(name)) is not None}
+        absent = [name for name in names if name not in found]
+        if absent:
+            raise TableError(
+                "missing_column",
+                f"The {table} table has no column {listed(absent)} ({role}). "
+                + self._advice(absent[0], "holdout_table" if table == "holdout" else "table"),
+            )
+        return [found[name] for name in names]
+
+    def _advice(self, name: str, option: str) -> str:
+        if are_positions(self.columns):
+            return (
+                f"It has no header row, so its columns are named 0 to {len(self.columns) - 1}: "
+                f"give their names, in order, in `{option}.columns`."
+            )
+        if len(self.columns) == 1:
+            return f"It was read as a single column: set `{option}.separator`."
+        close = self._folded.get(fold(name)) or difflib.get_close_matches(name, self.columns, n=1)
+        guess = f"Did you mean {listed(close)}? " if close else ""
+        return (
+            f"{guess}Its columns are {listed(self.columns)}. Correct the name, or if that is not "
+            f"its header, set `{option}.skip_rows`, `{option}.columns` or `{option}.sheet`."
+        )
+
+
+def find_column(name: str, columns: Iterable[str]) -> str | None:
+    """The column that `name` means, whatever its letter case or padding."""
+    return Names(columns).find(name)
+
+
+def require_column(name: str, columns: Iterable[str], *, table: str, role: str) -> str:
+    """As `find_column`, or an error that gives the `table`, the column's `role` and the way out."""
+    return Names(columns).require([name], table=table, role=role)[0]
+
+
+def positions(count: int) -> list[str]:
+    """The names of columns that have none."""
+    return [str(position) for position in range(count)]
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    return bool(names) and list(names) == positions(len(names))
+
+
+def distinct_names(cells: Iterable[str]) -> list[str]:
+    """Blank and repeated names as pandas spells them, since a model may have learnt those."""
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for position, cell in enumerate(cells):
+        name = stem = cell if cell.strip() else f"{UNNAMED}{position}"
+        while name in names:
+            repeats[stem] += 1
+            name = f"{stem}.{repeats[stem]}"
+        names[name] = None
+    return list(names)
+
+
+def column_names(found: Sequence[str], given: Sequence[str] | None, *, trim: bool) -> list[str]:
+    if given is not None and len(given) != len(found):
+        raise TableError(
+            "wrong_column_count",
+            f"`table.columns` has {len(given)} names, but the table has {len(found)} columns. "
+            "Name every column, the label too, or set `table.separator`.",
+        )
+    return distinct_names(given or (name.strip() if trim else name for name in found))
+
+
+def empty_table() -> TableError:
+    return TableError("empty_table", "The table has no rows. Export it again with its rows.")
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    shown = ", ".join(repr(name[:60]) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
