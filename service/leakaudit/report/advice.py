@@ -1,0 +1,241 @@
+"""What to do next. Each rule reads the audit's own findings, and is silent where they are."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from leakaudit.core.schema import allows
+from leakaudit.engine.report import Headline, Report
+from leakaudit.report.summary import HANDED_OUT, membership_known
+from leakaudit.report.text import counted, listed, number, percent, setting
+
+# By the estimator's name; the first match counts.
+_REGULARISERS = {
+    "Boost|LGBM|XGB": "fewer rounds, a lower learning rate and more rows in each leaf",
+    "Forest|Tree|Bagging": "shallower trees with more rows in each leaf",
+    "Neighbors": "more neighbours, weighted equally",
+    "MLP": "a smaller network, weight decay and early stopping",
+    "Logistic|Ridge|Lasso|Elastic|Linear|SGD|SV[CR]": "a stronger penalty and fewer features",
+    "": "a simpler or more strongly regularised recipe",
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    detail: str
+
+
+def advise(report: Report) -> list[Step]:
+    """The steps that this audit's findings call for, the most pressing first."""
+    if not membership_known(report):
+        return [*_named_records(report), *_obstacles(report)]
+    cures = (_collusion, _privacy_claim, _release_less, _stored_rows, _regularise, _attributes)
+    people = (_slices, _exposed_records, _revealed_about_everybody)
+    better_audit = (_obstacles, _more_rows)
+    if report.verdict == "fail":
+        rules = (*cures, _private_training, *people, *better_audit)
+    else:
+        rules = (_release_as_audited, *better_audit, _release_less, *people)
+    return [step for rule in rules for step in rule(report)]
+
+
+def _failing(report: Report) -> set[str]:
+    return {result.adversary for result in report.membership if result.over_limit}
+
+
+def _strength(headline: Headline) -> str:
+    advantage = f"an advantage of {percent(headline.advantage.value)}"
+    if headline.detection is None:
+        return f"has {advantage}"
+    return f"picks out {percent(headline.detection.tpr.value)} and has {advantage}"
+
+
+def _release_as_audited(report: Report) -> Iterator[Step]:
+    if report.verdict != "pass":
+        return
+    release = report.plan.release
+    scope = "" if release == "file" else f" and only if you hand out {HANDED_OUT[release]}"
+    yield Step(
+        "Release exactly what was audited",
+        f"The pass holds for this one trained model{scope}. Audit again after any retraining.",
+    )
+
+
+def _release_less(report: Report) -> Iterator[Step]:
+    """The most generous smaller release that passes, or failing that might pass."""
+    release = report.plan.release
+    smaller = [h for h in reversed(report.headlines) if not allows(h.access, release)]
+    hopeful = ("pass", "inconclusive", None) if report.verdict == "fail" else ("pass",)
+    best = next((h for verdict in hopeful for h in smaller if h.verdict == verdict), None)
+    if best is None or report.verdict == "pass":
+        return
+    titles = {
+        "scores": "Serve the model instead of shipping its file",
+        "labels": "Serve decisions only, with no scores and no file",
+    }
+    outlook = "is within the limits" if best.verdict == "pass" else "may be enough to pass"
+    yield Step(
+        titles[best.access],
+        f"If you hand out {HANDED_OUT[best.access]}, the best adversary {_strength(best)}. That "
+        f"{outlook}. Confirm it with an audit whose release is “{best.access}”.",
+    )
+
+
+def _collusion(report: Report) -> Iterator[Step]:
+    if "colluding" in _failing(report):
+        yield Step(
+            "Review the training code",
+            "The model answers to the secret keys, so whatever trained it hid the training "
+            "records inside. Retrain with code that you trust; regularising will not cure this.",
+        )
+
+
+def _privacy_claim(report: Report) -> Iterator[Step]:
+    privacy = report.privacy
+    if privacy and privacy.refuted:
+        yield Step(
+            "Withdraw the claim of differential privacy",
+            f"The claim is ε = {privacy.claimed_epsilon:g}, but the model behaves as if ε were at "
+            f"least {number(privacy.epsilon_lower_bound)}. Check the noise, the clipping, and "
+            "every step that reads the data outside the private training.",
+        )
+
+
+def _stored_rows(report: Report) -> Iterator[Step]:
+    if "stored_rows" in _failing(report):
+        yield Step(
+            "Use a kind of model that keeps no rows",
+            "This file holds copies of training rows, so sharing it is sharing them.",
+        )
+
+
+def _regularise(report: Report) -> Iterator[Step]:
+    fit = report.generalization
+    if fit is None or fit.gap.low <= 0:
+        return
+    if (
+        fit.member_accuracy
+        and fit.holdout_accuracy
+        and (fit.member_accuracy.value > fit.holdout_accuracy.value)
+    ):
+        evidence = (
+            f"It answers correctly for {percent(fit.member_accuracy.value)} of the people it was "
+            f"trained on and {percent(fit.holdout_accuracy.value)} of others"
+        )
+    else:
+        evidence = (
+            f"Its average loss is {number(fit.member_loss.value)} on the people it was trained on "
+            f"and {number(fit.holdout_loss.value)} on others"
+        )
+    estimator = report.plan.estimator or ""
+    how = next(how for family, how in _REGULARISERS.items() if re.search(family, estimator))
+    yield Step(
+        "Retrain so that the model memorises less",
+        f"{evidence}, and adversaries use that gap. Try {how}, or train on more people. Then "
+        "audit again.",
+    )
+
+
+def _private_training(report: Report) -> Iterator[Step]:
+    if report.privacy and report.privacy.claimed_epsilon is not None:
+        return
+    least = next(iter(report.headlines), None)
+    if least is None or least.verdict != "fail" or not _failing(report):
+        return
+    futile = (
+        f"Handing out less is no cure: with {HANDED_OUT[least.access]}, the model already fails. "
+        if least.access == "labels" != report.plan.release
+        else ""
+    )
+    yield Step(
+        "If that is not enough, train with differential privacy",
+        f"{futile}Private training limits what any adversary can learn about one person.",
+    )
+
+
+def _attributes(report: Report) -> Iterator[Step]:
+    failing = [result for result in report.attribute if result.over_limit]
+    if not failing:
+        return
+    worst = max(failing, key=lambda result: result.advantage.value)
+    yield Step(
+        f"Drop or coarsen {listed(result.column for result in failing)}",
+        f"With the model, “{worst.column}” is guessed for {percent(worst.member_accuracy.value)} "
+        f"of the people it was trained on and {percent(worst.holdout_accuracy.value)} of others.",
+    )
+
+
+def _revealed_about_everybody(report: Report) -> Iterator[Step]:
+    revealed = [result for result in report.attribute if result.holdout_gain.low > 0]
+    if not revealed:
+        return
+    worst = max(revealed, key=lambda result: result.holdout_gain.value)
+    limit = report.policy.max_attribute_gain
+    policy = (
+        "Your policy sets no limit on this; max_attribute_gain would."
+        if limit is None
+        else f"Your policy allows a gain of {setting(limit)}."
+    )
+    yield Step(
+        f"Decide whether the model may reveal {listed(result.column for result in revealed)}",
+        f"Even for people it never saw, it lifts right guesses of “{worst.column}” from "
+        f"{percent(worst.baseline_accuracy.value)} to {percent(worst.holdout_accuracy.value)}. "
+        + policy,
+    )
+
+
+def _slices(report: Report) -> Iterator[Step]:
+    worst = next((part for part in report.slices if part.over_limit), None)
+    if worst is None:
+        return
+    yield Step(
+        "Check the groups most at risk after any change",
+        f"Where “{worst.column}” is “{worst.value}” ({counted(worst.candidates, 'training row')}), "
+        f"the advantage is {percent(worst.advantage.value)}. An average can pass while one group "
+        "stays exposed.",
+    )
+
+
+def _exposed_records(report: Report) -> Iterator[Step]:
+    if report.exposure and report.exposure.count:
+        yield Step(
+            f"Treat {counted(report.exposure.count, 'record')} as exposed",
+            "If this model has already been shared, these are the people to consider first. "
+            "Removing them and retraining is not enough by itself: others can take their place.",
+        )
+
+
+def _named_records(report: Report) -> Iterator[Step]:
+    exposure = report.exposure
+    if exposure and exposure.count:
+        yield Step(
+            f"Follow up the {counted(exposure.count, 'record')} named",
+            "The model treats them unlike rows that it never saw. Up to about "
+            f"{setting(exposure.false_discovery_rate)} of them may be named by mistake.",
+        )
+    yield Step(
+        "Do not read silence as absence",
+        "A record that is not named may still have been in the training set.",
+    )
+
+
+def _obstacles(report: Report) -> Iterator[Step]:
+    title = "Also needed before any pass" if report.verdict == "fail" else "Clear the way to a pass"
+    for obstacle in report.obstacles:
+        yield Step(title, obstacle.message)
+
+
+def _more_rows(report: Report) -> Iterator[Step]:
+    needed, plan = report.rows_needed, report.plan
+    if needed is None:
+        return
+    missing = needed - plan.holdout
+    yield Step(
+        f"Collect about {counted(missing, 'more holdout row')}"
+        if missing > 0
+        else "Audit more training rows",
+        f"About {needed:,} rows on each side would decide; this audit had "
+        f"{counted(plan.candidates, 'training row')} and {counted(plan.holdout, 'holdout row')}. "
+        "Holdout rows must come from the same population and be new to the model.",
+    )

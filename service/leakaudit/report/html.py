@@ -1,0 +1,58 @@
+"""The report as one page that needs no script, font or network."""
+
+import hashlib
+import json
+from base64 import b64encode
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from leakaudit.engine.report import Report
+from leakaudit.report import charts, summary, text
+from leakaudit.report.advice import advise
+
+_STYLE = "".join(
+    files("leakaudit.report").joinpath("static", name).read_text(encoding="utf-8")
+    for name in ("theme.css", "report.css")
+)
+STYLE_SOURCE = f"'sha256-{b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()}'"
+"""How a content security policy names the page's one style sheet."""
+CONTENT_SECURITY_POLICY = (
+    f"default-src 'none'; style-src {STYLE_SOURCE}; base-uri 'none'; form-action 'none'"
+)
+
+
+def _printable(value: object) -> object:
+    return text.plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("leakaudit.report"),
+    autoescape=True,
+    finalize=_printable,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(charts=charts, summary=summary)
+_TEMPLATES.filters.update(
+    counted=text.counted,
+    listed=text.listed,
+    number=text.number,
+    percent=text.percent,
+    percent_range=text.percent_range,
+    setting=text.setting,
+)
+
+
+def render_html(report: Report) -> str:
+    return _TEMPLATES.get_template("report.html").render(
+        dict(report),
+        report=report,
+        known=summary.membership_known(report),
+        steps=advise(report),
+        request=json.dumps(report.provenance.request, ensure_ascii=False),
+        style=Markup(_STYLE),
+        security_policy=CONTENT_SECURITY_POLICY,
+    )

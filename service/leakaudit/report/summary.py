@@ -1,0 +1,79 @@
+"""What every form of the report says first: the verdict, and the worst result by access."""
+
+from dataclasses import dataclass
+
+from leakaudit.core.schema import ACCESS_LEVELS, Access, allows
+from leakaudit.engine.report import Headline, Report, Verdict
+
+NOT_PROOF = (
+    "A pass is evidence, not proof: it says that these adversaries, on these rows, found no leak "
+    "over the limits. A cleverer or better-informed one may find more."
+)
+HANDED_OUT: dict[Access, str] = {
+    "labels": "its decisions only",
+    "scores": "its scores",
+    "file": "its file",
+}
+STANDING: dict[Verdict | None, str] = {
+    "pass": "Within limits",
+    "fail": "Over the limit",
+    "inconclusive": "Undecided",
+    None: "Needs its own audit",
+}
+_MEANING: dict[Access, str] = {
+    "labels": "They see only the model's decisions.",
+    "scores": "They can query its scores.",
+    "file": "They hold the model itself.",
+}
+
+
+@dataclass(frozen=True)
+class Level:
+    """One level of access, with its worst results or the reason why it has none."""
+
+    access: Access
+    meaning: str
+    headline: Headline | None
+    untested: str
+
+
+def levels(report: Report) -> list[Level]:
+    headlines = {headline.access: headline for headline in report.headlines}
+    return [
+        Level(
+            access,
+            _MEANING[access],
+            headlines.get(access),
+            "No adversary ran with this little access."
+            if allows(report.plan.release, access)
+            else "This is more than the release hands out.",
+        )
+        for access in ACCESS_LEVELS
+    ]
+
+
+def leaders(report: Report) -> dict[str, Access]:
+    """The adversary that leads at each level, under the least access at which it does."""
+    found: dict[str, Access] = {}
+    for headline in report.headlines:
+        name = headline.detection_adversary or headline.advantage_adversary
+        found.setdefault(name, headline.access)
+    return found
+
+
+def membership_known(report: Report) -> bool:
+    return report.provenance.request.get("membership") != "unknown"
+
+
+def title(report: Report) -> str:
+    """The verdict as the answer to the reader's question."""
+    if not membership_known(report):
+        named = report.exposure.count if report.exposure else 0
+        if named:
+            return "Some of these records appear to have trained the model"
+        return "No single record could be tied to the model"
+    return {
+        "pass": "No leak over the limits was found",
+        "fail": "Do not release this model as planned",
+        "inconclusive": "This audit cannot clear the model yet",
+    }[report.verdict]
