@@ -56,9 +56,9 @@ def encode(rows: pd.DataFrame) -> Floats:
     return encoded
 
 
-def fingerprint(rows: pd.DataFrame) -> Ints:
+def fingerprint(rows: pd.DataFrame, after: Ints | None = None) -> Ints:
     """A hash of each row that ignores column order and how the file stored its numbers."""
-    combined = np.zeros(len(rows), np.uint64)
+    combined = np.zeros(len(rows), np.uint64) if after is None else after
     for name in sorted(rows.columns, key=str):
         column = rows[name]
         if is_numeric_dtype(column):

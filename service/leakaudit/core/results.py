@@ -46,6 +46,8 @@ class Scores:
     details: Mapping[str, float | str] = field(default_factory=dict)
     weakened: str | None = None
     """Why it ran below full strength, and the way out. This blocks a pass."""
+    rehearsal: Floats | None = None
+    """For fitted scores: values from a fit within each row's own fold, for `fused` to learn on."""
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
 """What a caller may ask for."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, ValidationError, model_validator
 
+from leakaudit.core.errors import RequestError
 from leakaudit.core.schema import Access, Strict, Task, Value
 from leakaudit.core.tactics import Tactics
 from leakaudit.models.endpoint.spec import Endpoint
 from leakaudit.models.options import FileOptions
 from leakaudit.tables.options import ReadOptions
 
+S = TypeVar("S", bound=Strict)
 Rate = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -64,6 +67,24 @@ class Options(Tactics):
     """How to read the holdout, where it differs."""
     model_file: FileOptions = FileOptions()
 
+    @property
+    def sensitive_groups(self) -> list[ColumnGroup]:
+        groups = [
+            ColumnGroup(name=item, columns=[item]) if isinstance(item, str) else item
+            for item in self.sensitive
+        ]
+        return list({group.name: group for group in groups}.values())
+
+    @property
+    def side_columns(self) -> list[str]:
+        """Columns that the audit needs whether or not the model reads them, the label aside."""
+        sensitive = [column for group in self.sensitive_groups for column in group.columns]
+        return list(dict.fromkeys([*sensitive, *self.never_features]))
+
+    @property
+    def never_features(self) -> list[str]:
+        return [*(self.predictions or ()), *([self.group] if self.group else ())]
+
 
 class AuditRequest(Options):
     """An audit of stored inputs."""
@@ -78,3 +99,23 @@ class AuditRequest(Options):
         if sum(part is not None for part in (self.model_id, self.endpoint, self.predictions)) != 1:
             raise ValueError("give exactly one of model_id, endpoint and predictions")
         return self
+
+
+def public_request(request: Options, endpoint: Endpoint | None = None) -> dict[str, JsonValue]:
+    """The request as JSON, with its secrets left out or masked."""
+    public = request.model_dump(mode="json", exclude={"endpoint"}, exclude_none=True)
+    if isinstance(request, AuditRequest):
+        endpoint = request.endpoint
+    return public | {"endpoint": endpoint.public()} if endpoint else public
+
+
+def parse(schema: type[S], fields: Mapping[str, object]) -> S:
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc'])) or 'request'}: "
+            + ("there is no such option" if fault["type"] == "extra_forbidden" else fault["msg"])
+            for fault in error.errors()
+        ]
+        raise RequestError("invalid_request", "; ".join(faults) + ".") from None

@@ -39,13 +39,13 @@ def flatten(answers: Array) -> Array:
 
 class Aligned(Model):
     def __init__(
-        self, model: Model, classes: Classes | None, *, labels_only: bool, hard: bool, queries: int
+        self, model: Model, classes: Classes | None, *, labels_only: bool, hard: bool
     ) -> None:
         """`labels_only` is how the model answers, `hard` how the release does."""
         self._model, self._classes = model, classes
         self._labels_only, self._hard = labels_only, hard
         self._lock = threading.Lock()
-        self.queries = queries
+        self.queries = 0
 
     @property
     def description(self) -> Description:

@@ -29,6 +29,8 @@ class Classes:
     """What the model calls them, where it answers with a label."""
     codes: Ints | None
     """Each row's label as a position in `names`."""
+    order_in_doubt: bool = False
+    """The order was assumed or came from the request, and not from the model."""
     warnings: tuple[Notice, ...] = ()
 
 
@@ -103,7 +105,8 @@ def settle_classes(
         )
     if strangers:
         warnings.append(_unknown_labels(codes >= len(names), names))
-    return Classes(tuple(names + strangers), len(names), tuple(spoken), codes, tuple(warnings))
+    in_doubt = assumed or bool(declared)
+    return Classes((*names, *strangers), len(names), (*spoken,), codes, in_doubt, (*warnings,))
 
 
 def classes_in_names(columns: Sequence[str], labels: pd.Series) -> list[Value] | None:

@@ -1,35 +1,27 @@
 """Yeom et al. 2018, Adversary 1: say "member" with probability 1 − loss/B."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from leakaudit.core import signals
 from leakaudit.core.adversary import MembershipAdversary
-from leakaudit.core.arrays import Bools, Floats
+from leakaudit.core.arrays import Array, Bools, Floats
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.results import Scores
 
 
-def bound(evidence: Evidence) -> float:
-    """B: 1 for the 0-1 loss; for squared errors the request's, or else the pool's mean."""
-    if not evidence.regression:
-        return 1.0
-    return evidence.tactics.loss_bound or float(evidence.loss.mean()) or 1.0
-
-
-def rule(evidence: Evidence) -> Callable[[Floats], Floats]:
-    """Each row's chance of "member", given any predictions for the whole pool."""
-    labels, cap = evidence.labels, bound(evidence)
-    if evidence.regression:
-        return lambda predictions: 1 - np.minimum(signals.loss(predictions, labels), cap) / cap
-    return lambda predictions: signals.correct(predictions, labels).astype(float)
+def score_answers(predictions: Floats, labels: Array, loss_bound: float | None) -> Scores:
+    """A classifier's loss is 0-1. Squared errors are capped, by default at their mean."""
+    if predictions.ndim == 2:
+        right = signals.correct(predictions, labels).astype(float)
+        return Scores(right, right, details={"loss": "zero_one", "bound": 1.0})
+    loss = signals.loss(predictions, labels)
+    bound = loss_bound or float(loss.mean()) or 1.0
+    chance = 1 - np.minimum(loss, bound) / bound
+    return Scores(chance, chance, details={"loss": "squared_error", "bound": bound})
 
 
 def score(evidence: Evidence) -> Scores:
-    chance = rule(evidence)(evidence.predictions)
-    loss = "squared_error" if evidence.regression else "zero_one"
-    return Scores(chance, chance, details={"loss": loss, "bound": bound(evidence)})
+    return score_answers(evidence.predictions, evidence.labels, evidence.tactics.loss_bound)
 
 
 def theory(evidence: Evidence, members: Bools) -> float:

@@ -50,7 +50,7 @@ def predict(evidence: Evidence, members: Bools) -> float | None:
 
 ADVERSARY = MembershipAdversary(
     name="threshold",
-    summary="Guesses that a person was in the training set when the model's error on them is small.",
+    summary="Guesses that the model was trained on a person when its error on them is small.",
     assumes="Holds a person's full record, sees the model's scores for it, and knows how large "
     "its errors usually are on training rows and on other rows.",
     source="Yeom et al. 2018, Adversary 2",

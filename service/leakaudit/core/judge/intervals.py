@@ -75,6 +75,20 @@ def difference(values: Array, truth: Truth, *, rates: bool = True, widen: float 
     )
 
 
+def less(first: Figure, second: Figure) -> Figure:
+    """The difference of two figures, with their intervals joined as if independent."""
+    value = first.value - second.value
+
+    def bounds(z: float) -> tuple[float, float]:
+        one, other = first.at(z), second.at(z)
+        return (
+            value - math.hypot(one.value - one.low, other.high - other.value),
+            value + math.hypot(one.high - one.value, other.value - other.low),
+        )
+
+    return Figure(value, bounds)
+
+
 def rate_variance(rates: Array) -> float:
     """Of a mean of values in [0, 1]. A 0 and a 1 are added (Agresti and Caffo 2000), so that a
     sample which happens to be constant does not claim certainty."""

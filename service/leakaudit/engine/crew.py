@@ -1,0 +1,61 @@
+"""The threads that do one audit's work, and stop when told to."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from leakaudit.core.errors import AuditError, Cancelled, LimitError
+from leakaudit.engine.runtime import Runtime
+
+T = TypeVar("T")
+WATCH_SECONDS = 0.1
+
+
+class Crew(ThreadPoolExecutor):
+    """One thread a core. Native libraries get one each: on busy cores more is far slower, and
+    the order of their sums, and so the figures, would depend on the machine."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        import sklearn  # noqa: F401  (loads the OpenMP that is to be limited)
+
+        libraries = ThreadpoolController()
+        openmp = libraries.select(user_api="openmp")
+        super().__init__(runtime.cores, "audit", lambda: openmp.limit(limits=1))
+        self._blas = libraries.select(user_api="blas").limit(limits=1)
+        self._runtime = runtime
+        self._deadline = time.monotonic() + runtime.limits.max_audit_seconds
+        self.halted = threading.Event()
+
+    def result(self, future: Future[T]) -> T:
+        while not wait([future], WATCH_SECONDS).done:
+            self._check()
+        self._check()
+        return future.result()
+
+    def run(self, work: Callable[[], T]) -> T:
+        return self.result(self.submit(work))
+
+    def close(self) -> None:
+        self.halted.set()
+        self.shutdown(wait=False, cancel_futures=True)
+        self._blas.restore_original_limits()
+
+    def _check(self) -> None:
+        if error := self.interruption():
+            raise error
+
+    def interruption(self) -> AuditError | None:
+        if self._runtime.stop.is_set() or self.halted.is_set():
+            return Cancelled()
+        if time.monotonic() > self._deadline:
+            return LimitError(
+                "audit_too_slow",
+                "The audit ran past the limit max_audit_seconds of "
+                f"{self._runtime.limits.max_audit_seconds:g}. Ask for fewer references or "
+                "adversaries, or raise the limit.",
+            )
+        return None

@@ -1,0 +1,100 @@
+"""Shuffling the two fitted tables into one pool."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from leakaudit.core import attribute
+from leakaudit.core.arrays import Bools, Ints
+from leakaudit.core.attribute import Attribute
+from leakaudit.core.errors import TableError
+from leakaudit.core.pool import fingerprint, shuffle
+from leakaudit.core.results import Notice
+from leakaudit.engine.request import Options
+from leakaudit.tables import Fitted
+
+MIN_ROWS = 10
+MIN_PEOPLE = 4
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """Both tables in the pool's order, with membership still attached."""
+
+    rows: pd.DataFrame
+    labels: pd.Series | None
+    saved: pd.DataFrame | None
+    members: Bools
+    row_numbers: Ints
+    contents: Ints
+    """A hash of each row's inputs and label."""
+    people: Ints | None
+    attributes: tuple[Attribute, ...]
+    unread: frozenset[str]
+    """Attributes that are not among the model's inputs."""
+    ignored: list[str]
+    warnings: list[Notice]
+
+
+def pool_tables(fitted: Fitted, options: Options) -> Pooled:
+    _check_sizes(fitted.members)
+    rows, others = fitted.rows, fitted.others
+    contents = fingerprint(rows if rows.shape[1] else others)
+    if fitted.labels is not None:
+        contents = fingerprint(fitted.labels.to_frame(), after=contents)
+    keys = [contents, fingerprint(others)]
+    persons = None if options.group is None else _persons(others[options.group])
+    order = shuffle(
+        keys if persons is None else [persons, *keys],
+        fitted.members,
+        options.seed,
+        by_person=persons is not None,
+    )
+    rows, others = (frame.take(order).reset_index(drop=True) for frame in (rows, others))
+    groups = options.sensitive_groups
+    return Pooled(
+        rows=rows,
+        labels=None if fitted.labels is None else fitted.labels.take(order).reset_index(drop=True),
+        saved=others[options.predictions] if options.predictions else None,
+        members=fitted.members[order],
+        row_numbers=fitted.row_numbers[order],
+        contents=contents[order],
+        people=None if persons is None else pd.factorize(persons[order])[0],
+        attributes=tuple(
+            attribute.describe(group.name, others[group.columns].rename(columns=fitted.feature_of))
+            for group in groups
+        ),
+        unread=frozenset(
+            group.name for group in groups if not set(group.columns) <= set(fitted.feature_of)
+        ),
+        ignored=fitted.ignored,
+        warnings=fitted.warnings,
+    )
+
+
+def _persons(column: pd.Series) -> Ints:
+    if empty := int(column.isna().sum()):
+        raise TableError(
+            "group_missing",
+            f"The `group` column {column.name!r} is empty in {empty:,} rows. Say who each row is "
+            "about, or leave `group` out.",
+        )
+    if column.nunique() < MIN_PEOPLE:
+        raise TableError(
+            "too_few_people",
+            f"The `group` column {column.name!r} has under {MIN_PEOPLE} values. It should name the "
+            "person whom each row is about.",
+        )
+    # As text, because ids are too long for the float32 that rows are hashed in.
+    return fingerprint(column.astype(str).str.removesuffix(".0").to_frame())
+
+
+def _check_sizes(members: Bools) -> None:
+    for table, size in (("candidates", np.sum(members)), ("holdout", np.sum(~members))):
+        if size < MIN_ROWS:
+            raise TableError(
+                "too_few_rows",
+                f"The {table} table has {size} usable rows. An audit needs at least {MIN_ROWS} a "
+                "side, and about 2,000 to pass a model.",
+            )
