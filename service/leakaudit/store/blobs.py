@@ -1,0 +1,114 @@
+"""Bytes: in an object store, or in the data folder.
+
+uploads/ID/file                       a model or table, as it was sent
+results/AUDIT/report.json, records.csv
+work/AUDIT/request.json, checkpoints  erased when the audit ends; the only place for secrets
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+
+import obstore
+from obstore.store import LocalStore, ObjectStore, from_url
+
+from leakaudit.settings import Settings
+
+CHUNK = 8 * 2**20
+
+
+class Blobs:
+    """Reading a key that is not there raises FileNotFoundError."""
+
+    def __init__(self, objects: ObjectStore) -> None:
+        self._objects = objects
+
+    def read(self, key: str) -> bytes:
+        return bytes(obstore.get(self._objects, key).bytes())
+
+    def stream(self, key: str) -> Iterator[bytes]:
+        # A request for each chunk, as one for a whole large file would run into the time-out.
+        reader = obstore.open_reader(self._objects, key, buffer_size=CHUNK)
+        return iter(lambda: bytes(reader.read(CHUNK)), b"")
+
+    def write(self, key: str, content: bytes) -> None:
+        obstore.put(self._objects, key, content)
+
+    def adopt(self, key: str, file: Path) -> None:
+        """Store a temporary file, which may be gone afterwards."""
+        obstore.put(self._objects, key, file, chunk_size=CHUNK, max_concurrency=3)
+
+    def fetch(self, key: str, folder: Path) -> Path:
+        """A file to read the blob from: a copy in `folder`, unless it is on this disk."""
+        descriptor, name = tempfile.mkstemp(dir=folder)
+        with os.fdopen(descriptor, "wb") as copy:
+            copy.writelines(self.stream(key))
+        return Path(name)
+
+    def erase(self, folder: str) -> None:
+        for batch in obstore.list(self._objects, folder):
+            obstore.delete(self._objects, [entry["path"] for entry in batch])
+
+
+class DiskBlobs(Blobs):
+    """obstore's own writes to disk are not synced, and a crash leaves parts that it never lists."""
+
+    def __init__(self, root: Path) -> None:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        super().__init__(LocalStore(root))
+        self._root = root
+
+    def write(self, key: str, content: bytes) -> None:
+        part = self._new_part(key)
+        try:
+            part.write_bytes(content)
+            self._commit(part, key)
+        finally:
+            part.unlink(missing_ok=True)
+
+    def adopt(self, key: str, file: Path) -> None:
+        self._commit(Path(shutil.move(file, self._new_part(key))), key)
+
+    def fetch(self, key: str, folder: Path) -> Path:
+        return (self._root / key).resolve(strict=True)
+
+    def erase(self, folder: str) -> None:
+        shutil.rmtree(self._root / folder, ignore_errors=True)
+
+    def _new_part(self, key: str) -> Path:
+        folder = (self._root / key).parent
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(dir=folder)
+        os.close(descriptor)
+        return Path(name)
+
+    def _commit(self, part: Path, key: str) -> None:
+        _sync(part)
+        part.replace(self._root / key)
+        for folder in Path(key).parents:
+            _sync(self._root / folder)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def open_blobs(settings: Settings) -> Blobs:
+    if settings.storage_url is None:
+        return DiskBlobs(settings.data_dir.resolve() / "files")
+    if settings.storage_url.startswith("file://"):
+        return DiskBlobs(Path(settings.storage_url.removeprefix("file://")).resolve())
+    # A caller is better served by a prompt 503, and a worker repeats its whole step.
+    return Blobs(
+        from_url(
+            settings.storage_url,
+            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
+        )
+    )

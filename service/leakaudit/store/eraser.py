@@ -1,0 +1,52 @@
+"""Erasing blobs in step with the records, though no transaction spans the two."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from leakaudit.store.blobs import Blobs
+from leakaudit.store.database import Database
+from leakaudit.store.errors import Outage, explaining_outages
+from leakaudit.store.records import ErasureRecord, new_id
+
+SECOND_PASS_SECONDS = 60  # catches what a worker wrote before it heard of the end
+LONGEST_WRITE_SECONDS = 3600
+
+
+class Eraser:
+    def __init__(self, database: Database, blobs: Blobs) -> None:
+        self._database = database
+        self._blobs = blobs
+
+    def promise(self, session: Session, folder: str, delay: float = SECOND_PASS_SECONDS) -> None:
+        """If the transaction commits, the folder will be erased, whatever happens next."""
+        session.add(ErasureRecord(id=new_id("erasure"), folder=folder, due_at=time.time() + delay))
+
+    def erase(self, folder: str) -> None:
+        """Erase a promised folder now, or leave it for later if the store is away."""
+        with suppress(Outage), explaining_outages():
+            self._blobs.erase(folder)
+
+    @contextmanager
+    def unless_recorded(self, folder: str) -> Iterator[Session]:
+        """A transaction in which to write blobs, then their record. Without it, they go."""
+        with self._database.transaction() as session:
+            self.promise(session, folder, LONGEST_WRITE_SECONDS)
+        with self._database.transaction() as session:
+            try:
+                yield session
+                session.execute(sa.delete(ErasureRecord).where(ErasureRecord.folder == folder))
+            except BaseException:
+                self.erase(folder)
+                raise
+
+    def keep_promises(self, now: float) -> None:
+        with self._database.transaction() as session:
+            due = session.scalars(sa.select(ErasureRecord).where(ErasureRecord.due_at <= now)).all()
+        for erasure in due:
+            self._blobs.erase(erasure.folder)
+            with self._database.transaction() as session:
+                session.execute(sa.delete(ErasureRecord).where(ErasureRecord.id == erasure.id))
