@@ -5,17 +5,19 @@ from itertools import pairwise
 import numpy as np
 
 from leakaudit.core.arrays import Bools, Ints
+from leakaudit.core.evidence import Evidence
 from leakaudit.core.pool import Pool
 
 MAX_BLOCKS = 8
 
 
-def blocks(pool: Pool, training_size: int) -> list[slice]:
+def blocks(evidence: Evidence) -> list[slice]:
     """Runs of the pool about twice the size of the training set, which share no person.
 
     A reference is one fit for each block. So where the holdout is large, every fit is still the
     size of the audited one, and every row is still inside half of the references.
     """
+    pool, training_size = evidence.pool, evidence.training_size or evidence.candidate_count
     count = int(np.clip(round(len(pool) / (2 * training_size)), 1, MAX_BLOCKS))
     starts = np.arange(count) * len(pool) // count
     if pool.people is not None:

@@ -73,3 +73,8 @@ def side_means(values: Floats, inside: Bools) -> tuple[Floats, Floats]:
         return within, without
     gap = values[inside].mean() - values[~inside].mean()
     return np.where(counts[0], within, without + gap), np.where(counts[1], without, within - gap)
+
+
+def side_variances(values: Floats, inside: Bools) -> tuple[Floats, Floats]:
+    """As `side_means`, for the mean squared distance from those means."""
+    return side_means((values - np.where(inside, *side_means(values, inside))) ** 2, inside)

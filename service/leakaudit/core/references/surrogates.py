@@ -1,108 +1,86 @@
-"""Stand-ins for a recipe that is unknown, and the choice among them."""
+"""Choosing and training a stand-in for a recipe that is unknown."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
-from leakaudit.core.arrays import Array, Bools, Floats
+from leakaudit.core import signals
+from leakaudit.core.arrays import Bools, Floats
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.references import halves
-from leakaudit.core.references.results import measure_fit
+from leakaudit.core.references.columns import indicators, standardized
+from leakaudit.core.references.families import FAMILIES, Family, Lesson
 
 TRIAL_ROWS = 20_000
-TREES_AT_ONCE = 20
-"""Forests grow in parts, so that large ones are never in memory whole."""
+FINALISTS = 2
 
 
 @dataclass(frozen=True)
-class Family:
-    name: str
-    build: Callable[[bool, int], Any]
-    """An estimator, given whether it is for regression, and a seed."""
-    parts: int = 1
-    """How many such estimators are averaged."""
+class Choice:
+    family: Family
+    passed_over: str | None
+    """A closer family that the pool is too large for."""
 
 
-def _forest(regression: bool, seed: int, *, kind: str = "RandomForest", **settings: Any) -> Any:
-    from sklearn import ensemble
-
-    forest = getattr(ensemble, kind + ("Regressor" if regression else "Classifier"))
-    return forest(**{"n_estimators": TREES_AT_ONCE, **settings}, random_state=seed)
-
-
-def _boosting(regression: bool, seed: int, **settings: Any) -> Any:
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
-    boosting = HistGradientBoostingRegressor if regression else HistGradientBoostingClassifier
-    return boosting(early_stopping=False, random_state=seed, **settings)
-
-
-def _linear(regression: bool, seed: int) -> Any:
-    from sklearn.linear_model import LogisticRegression, Ridge
-
-    return Ridge(random_state=seed) if regression else LogisticRegression()
-
-
-FAMILIES = (
-    Family("linear model", _linear),
-    Family("shallow forest", partial(_forest, max_depth=8), parts=3),
-    Family("gradient boosting", _boosting),
-    Family("random forest", _forest, parts=5),
-    Family("extra trees", partial(_forest, kind="ExtraTrees"), parts=3),
-)
+def choose(evidence: Evidence) -> Choice:
+    """The family whose answers, after one trial fit, are most like the audited model's."""
+    return evidence.shared("surrogate", lambda: _hold_trials(evidence))
 
 
 def retrain(evidence: Evidence, block: slice, inside: Bools, seed: int) -> Floats:
     """As `Model.retrain` on a block of the pool, with the chosen family for a recipe."""
-    return _fit_predict(chosen(evidence), evidence, block, inside, seed)
+    return _fit_predict(choose(evidence).family, evidence, block, inside, seed)
 
 
-def chosen(evidence: Evidence) -> Family:
-    """The family whose answers, after one trial fit, are most like the audited model's."""
+def _hold_trials(evidence: Evidence) -> Choice:
+    size = halves.blocks(evidence)[0].stop
+    block = slice(0, min(size, TRIAL_ROWS))
+    inside = halves.draw_half(evidence.pool, block, evidence.rng("surrogate"))
+    audited = _profile(evidence, block, evidence.predictions[block])
 
-    def choose() -> Family:
-        size = evidence.training_size or evidence.candidate_count
-        block = slice(0, min(halves.blocks(evidence.pool, size)[0].stop, TRIAL_ROWS))
-        inside = halves.draw_half(evidence.pool, block, evidence.rng("surrogate"))
-        return min(
-            FAMILIES,
-            key=lambda family: _unlikeness(
-                evidence, block, _fit_predict(family, evidence, block, inside, 0)
-            ),
-        )
+    def unlikeness(family: Family) -> float:
+        trial = _profile(evidence, block, _fit_predict(family, evidence, block, inside, 0))
+        # Row by row, a family that overfits too little wins by hedging; the distributions tell.
+        by_row = np.sqrt(np.mean((audited - trial) ** 2))
+        return float(by_row + np.abs(np.sort(audited) - np.sort(trial)).mean())
 
-    return evidence.shared("surrogate", choose)
+    tried = {family: unlikeness(family) for family in FAMILIES}
+    for finalist in sorted(tried, key=tried.__getitem__)[:FINALISTS]:
+        tried |= {kin: unlikeness(kin) for kin in finalist.relatives if kin not in tried}
+    ranking = sorted(tried, key=tried.__getitem__)
+    family = next(family for family in ranking if size <= family.max_rows)
+    return Choice(family, None if family is ranking[0] else ranking[0].name)
 
 
-def _unlikeness(evidence: Evidence, block: slice, predictions: Floats) -> float:
+def _profile(evidence: Evidence, block: slice, predictions: Floats) -> Floats:
+    """How well each row is fitted, on a bounded scale and as the release would show it."""
     labels = evidence.labels[block]
-    audited, trial = (measure_fit(p, labels) for p in (evidence.predictions[block], predictions))
-    if not evidence.regression:
-        audited, trial = expit(audited), expit(trial)
-    return float(np.abs(audited - trial).mean() + np.abs(np.sort(audited) - np.sort(trial)).mean())
+    if evidence.regression:
+        return np.asarray(np.tanh(4 * (predictions - labels) / (labels.std() or 1)))
+    if evidence.hard:
+        return signals.correct(predictions, labels).astype(float)
+    return signals.label_probability(predictions, labels)
 
 
 def _fit_predict(
     family: Family, evidence: Evidence, block: slice, inside: Bools, seed: int
 ) -> Floats:
-    rows, labels = (
-        evidence.shared("standardized", lambda: _standardize(evidence))[block],
-        evidence.labels[block],
-    )
-    total = np.zeros(evidence.predictions[block].shape)
-    for part in range(family.parts):
-        estimator = family.build(evidence.regression, seed + part).fit(rows[inside], labels[inside])
+    rows, labels = standardized(evidence)[block], evidence.labels[block]
+    if family.wants_indicators:
+        rows = np.column_stack([rows, indicators(evidence, block)])
+    total, fits = np.zeros(evidence.predictions[block].shape), 0
+    if evidence.regression:
+        centre, scale = labels[inside].mean(), labels[inside].std() or 1
+        labels = (labels - centre) / scale
+    elif np.ptp(labels[inside]) == 0:
+        total[:, labels[inside][0]] = 1
+        return total
+    lesson = Lesson(rows[inside], labels[inside], evidence.regression, seed, evidence.proceed)
+    for estimator in family.fit(lesson):
+        evidence.proceed()
+        fits += 1
         if evidence.regression:
-            total += estimator.predict(rows)
+            total += centre + scale * estimator.predict(rows)
         else:
             total[:, estimator.classes_] += estimator.predict_proba(rows)
-    return total / family.parts
-
-
-def _standardize(evidence: Evidence) -> Array:
-    rows = evidence.pool.encoded
-    return np.nan_to_num((rows - np.nanmean(rows, axis=0)) / (np.nanstd(rows, axis=0) + 1e-12))
+    return total / fits

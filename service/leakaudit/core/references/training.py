@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from leakaudit.core.arrays import Array, Bools, Floats
+from leakaudit.core.arrays import Array, Floats
 from leakaudit.core.errors import AuditError, Cancelled
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.references import halves, surrogates
@@ -44,36 +44,41 @@ def train(evidence: Evidence, index: int) -> dict[str, Array]:
 
 
 def _train_once(evidence: Evidence, index: int, draw: int) -> dict[str, Array] | Skipped:
-    pool = evidence.pool
     rng = evidence.rng(f"reference pair {index // 2}, draw {draw}")
-    seed = int(evidence.rng(f"reference {index}").integers(2**31 - 1))
-    recipe: str | None = evidence.model.description.recipe
+    seed = int(evidence.rng(f"reference {index}").integers(2**30))
+    recipe = evidence.model.description.recipe
     parts, copied = [], False
-    for block in halves.blocks(pool, evidence.training_size or evidence.candidate_count):
-        inside = halves.draw_half(pool, block, rng) ^ bool(index % 2)
-        labels = evidence.labels[block]
-        if recipe is not None:
-            predictions = _retrain(evidence, block, inside, seed)
+    for block in halves.blocks(evidence):
+        evidence.proceed()
+        inside = halves.draw_half(evidence.pool, block, rng) ^ bool(index % 2)
+        rows, labels = evidence.pool.rows[block], evidence.labels[block]
+        predictions = None
+        if recipe is not None and not copied:
+            predictions = evidence.model.retrain(rows, labels, inside, seed)
             if isinstance(predictions, Skipped):
                 return predictions
-            copied = copied or _repeats_model(evidence, block, predictions)
-        if recipe is None or copied:
+            copied = _repeats_model(evidence, block, predictions)
+        if predictions is None or copied:
             predictions = surrogates.retrain(evidence, block, inside, seed)
-        assert not isinstance(predictions, Skipped)
+        predictions = np.asarray(predictions, float)
         if not np.isfinite(predictions).all():
             return Skipped("A retrained model gave answers that are not finite.")
-        fit = measure_fit(predictions, labels).clip(-FLOAT32_LIMIT, FLOAT32_LIMIT)
-        parts.append({"inside": inside, "fit": fit.astype(np.float32)})
-        if not evidence.regression:
-            parts[-1]["lead"] = measure_lead(predictions, labels).astype(np.float32)
+        parts.append({"inside": inside, **_measure(predictions, labels)})
+    trained = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    trained |= {"recipe": np.array(recipe or ""), "copied": np.array(copied)}
     if recipe is None or copied:
-        recipe = surrogates.chosen(evidence).name
-    arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return {**arrays, "recipe": np.array(recipe), "copied": np.array(copied)}
+        choice = surrogates.choose(evidence)
+        trained["recipe"] = np.array(choice.family.name)
+        if choice.passed_over:
+            trained["passed_over"] = np.array(choice.passed_over)
+    return trained
 
 
-def _retrain(evidence: Evidence, block: slice, inside: Bools, seed: int) -> Floats | Skipped:
-    return evidence.model.retrain(evidence.pool.rows[block], evidence.labels[block], inside, seed)
+def _measure(predictions: Floats, labels: Array) -> dict[str, Array]:
+    measures = {"fit": measure_fit(predictions, labels).clip(-FLOAT32_LIMIT, FLOAT32_LIMIT)}
+    if predictions.ndim == 2:
+        measures["lead"] = measure_lead(predictions, labels)
+    return {name: values.astype(np.float32) for name, values in measures.items()}
 
 
 def _repeats_model(evidence: Evidence, block: slice, predictions: Floats) -> bool:
@@ -119,6 +124,11 @@ def gather(evidence: Evidence, trained: Sequence[Mapping[str, Array]]) -> Refere
         if len(usable) < 2:
             return Skipped(weakened, blocks_pass=True)
         warnings.append(Notice("references_dropped", weakened))
+    elif "passed_over" in usable[0]:
+        weakened = (
+            f"The closest surrogate ({usable[0]['passed_over']}) is too slow for so many rows, so "
+            "another stood in. Give the model's file, so that its own recipe can be retrained."
+        )
 
     def stack(name: str) -> Array:
         return np.stack([reference[name] for reference in usable])
@@ -144,7 +154,7 @@ def _notices(usable: Sequence[Mapping[str, Array]]) -> list[Notice]:
             "so the reference models only approximate it."
         )
         notices.append(Notice("references_approximate", message))
-    for family in recipes - {"exact", "approximate"}:
+    for family in sorted(recipes - {"exact", "approximate"}):
         cause = (
             "Retraining repeated the audited model's own answers, as a frozen step does"
             if any(reference["copied"] for reference in usable)

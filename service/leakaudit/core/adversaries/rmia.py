@@ -1,0 +1,34 @@
+"""The relative attack: Zarifzadeh, Liu and Shokri 2024, online form (arXiv:2312.03262)."""
+
+from leakaudit.core.adversary import MembershipAdversary
+from leakaudit.core.evidence import Evidence
+from leakaudit.core.references.ranks import shares_below
+from leakaudit.core.references.results import side_means
+from leakaudit.core.references.signal import signal_of
+from leakaudit.core.results import Scores
+
+FLOOR = 1e-3
+"""Added to both probabilities, since a ratio of two negligible ones is noise."""
+
+
+def score(evidence: Evidence) -> Scores:
+    """The share of the population, which the pool stands for, with a lower ratio than the row."""
+    signal = signal_of(evidence)
+    within, without = side_means(signal.likelihood(signal.trained.astype(float)), signal.inside)
+    audited = signal.likelihood(signal.audited.astype(float))
+    ratio = (audited + FLOOR) / ((within + without) / 2 + FLOOR)
+    return Scores(shares_below(ratio), weakened=signal.references.weakened)
+
+
+ADVERSARY = MembershipAdversary(
+    name="rmia",
+    summary="Asks whether the model is surer of a person's label than look-alike models are, "
+    "and by more than it is for other people.",
+    assumes="Holds a person's full record and data like the training set, sees the model's "
+    "answers for them, and can train similar models.",
+    source="Zarifzadeh, Liu and Shokri 2024",
+    access="labels",
+    uses_scores=True,
+    needs=frozenset({"label", "references"}),
+    score=score,
+)
