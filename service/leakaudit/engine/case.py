@@ -100,7 +100,7 @@ def _check_class_count(labels: pd.Series, limits: Limits) -> None:
         raise LimitError(
             "too_many_classes",
             f"The label {labels.name!r} has {count:,} values, over the limit max_classes of "
-            f"{limits.max_classes:,}. Check `label`; for a numeric target set `task` to regression.",
+            f"{limits.max_classes:,}. Check `label`, or set `task` to regression.",
         )
 
 

@@ -1,4 +1,4 @@
-"""Whether a figure over its limit is the model's doing, or that of a difference between the sets."""
+"""Whether a figure over its limit is the model's doing, or comes of how the sets differ."""
 
 import math
 from dataclasses import dataclass
