@@ -1,0 +1,65 @@
+"""What each kind of object must supply to be a model."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leakaudit.core.arrays import Array
+from leakaudit.core.model import Description
+from leakaudit.core.schema import Value
+
+
+class Predictor(ABC):
+    description: Description
+    subject: Any = None
+    """The fitted object that inspection reads, if there is one."""
+
+    @abstractmethod
+    def convert(self, rows: pd.DataFrame) -> Any:
+        """Rows in the form that the object takes."""
+
+    @abstractmethod
+    def answer(self, converted: Any) -> Any:
+        """Probabilities where there are any, else numbers or labels."""
+
+    def refit(self, converted: Any, labels: Array, seed: int) -> Callable[[Any], Array]:
+        """Train the recipe anew. A classifier answers with a column for each distinct label."""
+        raise NotImplementedError
+
+
+class Function(Predictor):
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
+        self._lock = threading.Lock()  # a caller's function need not be thread-safe
+        name = getattr(function, "__qualname__", type(function).__name__)
+        self.description = Description(format="python", access="scores", estimator=name)
+
+    def convert(self, rows: pd.DataFrame) -> Any:
+        return rows.to_numpy(copy=True) if is_positional(rows.columns) else rows.copy()
+
+    def answer(self, converted: Any) -> Any:
+        with self._lock:
+            return self._function(converted)
+
+
+def positions(width: int) -> list[str]:
+    return [str(position) for position in range(width)]
+
+
+def is_positional(names: Iterable[Any]) -> bool:
+    """Whether the names only number the columns, as they do for an array."""
+    return all(name == str(position) for position, name in enumerate(names))
+
+
+def plain(value: Any) -> Value:
+    value = value.item() if isinstance(value, np.generic) else value
+    is_plain = isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value))
+    return value if is_plain else str(value)
+
+
+def with_complement(positive: Array) -> Array:
+    return np.column_stack([1 - positive, positive])
