@@ -13,8 +13,8 @@ _MARKUP = re.compile(
     r"[\\`*\[\]<>|&~$#{]|^[-+=]|(?<=\d)[.)](?= )|:(?=\S)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])",
     re.IGNORECASE,
 )
-# Code hosts link @people and #numbers even when escaped, but not across a word joiner.
-_REFERENCE = re.compile(r"(?<=[@#!])(?=\w)")
+# Code hosts act on @people, #numbers and :emoji: even when escaped, but not across a word joiner.
+_REFERENCE = re.compile(r"(?<=[@#!:])(?=\w)")
 
 
 def render_markdown(report: Report) -> str:
