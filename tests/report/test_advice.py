@@ -92,6 +92,16 @@ def test_a_refuted_claim_comes_first():
     assert "train with differential privacy" not in advice(report)
 
 
+def test_a_column_revealed_about_everybody_is_raised_even_on_a_pass():
+    warning = {"code": "attribute_revealed", "message": "The model reveals 'marital_status'."}
+    assert "may reveal “marital_status”" in advice(sample("pass", warnings=[warning]))
+    assert "may reveal" not in advice(sample("fail"))
+
+
+def test_records_are_not_called_exposed_when_the_sets_differ():
+    assert "exposed" not in advice(changed(sample(), shift={"declared": True}))
+
+
 def test_names_the_columns_groups_and_records_at_risk():
     text = advice(sample(rows=3000))
     assert "Drop or coarsen “marital_status”" in text

@@ -179,6 +179,22 @@ def test_any_part_may_be_absent(verdict, absent):
         assert "None" not in text
 
 
+def test_an_obstacle_is_told_once_and_its_field_reads_as_code():
+    obstacle = {"code": "no_labels", "message": "Little could run. Name it in `label`."}
+    reasons = ["There are too few rows.", obstacle["message"]]
+    report = sample("inconclusive", reasons=reasons, obstacles=[obstacle], warnings=[obstacle])
+    html, markdown = render_html(report), render_markdown(report)
+    assert html.count("Little could run") == markdown.count("Little could run") == 1
+    assert "in <code>label</code>." in html
+    assert "in `label`." in markdown
+
+
+def test_a_rate_that_was_not_measured_is_not_shown_as_zero():
+    report = changed(sample(), policy={"at_fpr": 0.001})
+    rows = table_rows(by_id(parse(render_html(report)), "adversaries"))
+    assert {cells[0] for cells in rows.values()} == {"not measurable"}
+
+
 def test_levels_beyond_the_release_are_not_tested():
     report = changed(sample(headlines=sample().headlines[1:2]), plan={"release": "scores"})
     page = parse(render_html(report))
@@ -190,5 +206,5 @@ def test_levels_beyond_the_release_are_not_tested():
 def test_unknown_membership_does_not_call_the_candidates_training_rows():
     report = changed(sample(), provenance={"request": {"membership": "unknown"}})
     text = words(parse(render_html(report)))
-    assert "appear to have trained the model" in text
+    assert "trained on 1,666 of these records" in text
     assert "people it was trained on" not in text

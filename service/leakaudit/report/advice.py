@@ -1,7 +1,7 @@
 """What to do next. Each rule reads the audit's own findings, and is silent where they are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from leakaudit.core.schema import allows
@@ -18,6 +18,24 @@ _REGULARISERS = {
     "Logistic|Ridge|Lasso|Elastic|Linear|SGD|SV[CR]": "a stronger penalty and fewer features",
     "": "a simpler or more strongly regularised recipe",
 }
+_WAYS_OUT = {
+    "adversary_failed": "Get every adversary to run",
+    "adversary_weakened": "Run the adversaries at full strength",
+    "class_shares_differ": "Use a holdout like the training set",
+    "distribution_shift": "Use a holdout like the training set",
+    "exposed_records": "Protect the records that stand out",
+    "file_not_examined": "Do not ship a file that could not be examined",
+    "leaking_slices": "Protect the groups that leak",
+    "membership_unknown": "Do not use this audit to clear a release",
+    "no_better_than_constant": "Check how the model is fed",
+    "no_labels": "Give the label",
+    "partial_candidates": "Audit the whole training set",
+    "refitted_on_holdout": "Use a holdout that the model never saw",
+    "scores_not_examined": "Audit what will be handed out",
+    "sets_swapped": "Swap the two tables",
+    "shared_people": "Keep the two tables apart",
+    "shared_rows": "Keep the two tables apart",
+}
 
 
 @dataclass(frozen=True)
@@ -28,15 +46,19 @@ class Step:
 
 def advise(report: Report) -> list[Step]:
     """The steps that this audit's findings call for, the most pressing first."""
+    rules: list[Callable[[Report], Iterator[Step]]]
     if not membership_known(report):
-        return [*_named_records(report), *_obstacles(report)]
-    cures = (_collusion, _privacy_claim, _release_less, _stored_rows, _regularise, _attributes)
-    people = (_slices, _exposed_records, _revealed_about_everybody)
-    better_audit = (_obstacles, _more_rows)
-    if report.verdict == "fail":
-        rules = (*cures, _private_training, *people, *better_audit)
+        rules = [_named_records, _obstacles]
+    elif report.verdict == "pass":
+        rules = [_release_as_audited, _revealed_about_everybody]
+    elif report.verdict == "inconclusive":
+        rules = [_obstacles, _more_rows, _release_less, _revealed_about_everybody]
     else:
-        rules = (_release_as_audited, *better_audit, _release_less, *people)
+        rules = [_collusion, _privacy_claim, _release_less, _stored_rows, _regularise, _attributes]
+        rules += [_private_training, _revealed_about_everybody]
+        # Where the sets differ, records and groups stand out for that reason too.
+        rules += [] if report.shift and report.shift.declared else [_slices, _exposed_records]
+        rules += [_obstacles]
     return [step for rule in rules for step in rule(report)]
 
 
@@ -52,8 +74,6 @@ def _strength(headline: Headline) -> str:
 
 
 def _release_as_audited(report: Report) -> Iterator[Step]:
-    if report.verdict != "pass":
-        return
     release = report.plan.release
     scope = "" if release == "file" else f" and only if you hand out {HANDED_OUT[release]}"
     yield Step(
@@ -68,7 +88,7 @@ def _release_less(report: Report) -> Iterator[Step]:
     smaller = [h for h in reversed(report.headlines) if not allows(h.access, release)]
     hopeful = ("pass", "inconclusive", None) if report.verdict == "fail" else ("pass",)
     best = next((h for verdict in hopeful for h in smaller if h.verdict == verdict), None)
-    if best is None or report.verdict == "pass":
+    if best is None:
         return
     titles = {
         "scores": "Serve the model instead of shipping its file",
@@ -78,7 +98,7 @@ def _release_less(report: Report) -> Iterator[Step]:
     yield Step(
         titles[best.access],
         f"If you hand out {HANDED_OUT[best.access]}, the best adversary {_strength(best)}. That "
-        f"{outlook}. Confirm it with an audit whose release is “{best.access}”.",
+        f"{outlook}. Confirm it with an audit that sets `release` to {best.access}.",
     )
 
 
@@ -162,18 +182,20 @@ def _attributes(report: Report) -> Iterator[Step]:
     yield Step(
         f"Drop or coarsen {listed(result.column for result in failing)}",
         f"With the model, “{worst.column}” is guessed for {percent(worst.member_accuracy.value)} "
-        f"of the people it was trained on and {percent(worst.holdout_accuracy.value)} of others.",
+        f"of the people it was trained on and {percent(worst.holdout_accuracy.value)} of others. "
+        f"With no model it is {percent(worst.baseline_accuracy.value)} of others.",
     )
 
 
 def _revealed_about_everybody(report: Report) -> Iterator[Step]:
-    revealed = [result for result in report.attribute if result.holdout_gain.low > 0]
+    flagged = "".join(each.message for each in report.warnings if each.code == "attribute_revealed")
+    revealed = [result for result in report.attribute if f"'{result.column}'" in flagged]
     if not revealed:
         return
     worst = max(revealed, key=lambda result: result.holdout_gain.value)
     limit = report.policy.max_attribute_gain
     policy = (
-        "Your policy sets no limit on this; max_attribute_gain would."
+        "Your policy sets no limit on this; `policy.max_attribute_gain` would."
         if limit is None
         else f"Your policy allows a gain of {setting(limit)}."
     )
@@ -221,9 +243,13 @@ def _named_records(report: Report) -> Iterator[Step]:
 
 
 def _obstacles(report: Report) -> Iterator[Step]:
-    title = "Also needed before any pass" if report.verdict == "fail" else "Clear the way to a pass"
     for obstacle in report.obstacles:
-        yield Step(title, obstacle.message)
+        if report.verdict == "fail" and obstacle.code in ("exposed_records", "leaking_slices"):
+            continue  # they have steps of their own
+        # The decisive reason has been read already; its last sentence is the way out.
+        read = obstacle.message in report.reasons[:1]
+        detail = obstacle.message.rpartition(". ")[2] if read else obstacle.message
+        yield Step(_WAYS_OUT.get(obstacle.code, "Clear the way to a pass"), detail)
 
 
 def _more_rows(report: Report) -> Iterator[Step]:

@@ -49,7 +49,10 @@ def loss_ticks(fit: Generalization) -> list[tuple[float, str]]:
     if fit.loss == "zero_one":
         return [(50 / bins, "right"), (100 - 50 / bins, "wrong")]
     places = sorted({round(bins * quarter / 4) for quarter in range(5)})
-    return [(round(100 * place / bins, 2), number(edges[place])) for place in places]
+    return [
+        (round(100 * place / bins, 2), number(edges[place]) + "+" * (place == bins))
+        for place in places
+    ]
 
 
 def roc_points(curve: RocCurve, axis: Axis) -> str:

@@ -27,6 +27,12 @@ def _printable(value: object) -> object:
     return text.plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _prose(sentence: str) -> Markup:
+    pieces = text.FIELD.split(text.plain(sentence))
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(each) if n % 2 else each for n, each in enumerate(pieces))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("leakaudit.report"),
     autoescape=True,
@@ -42,6 +48,7 @@ _TEMPLATES.filters.update(
     number=text.number,
     percent=text.percent,
     percent_range=text.percent_range,
+    prose=_prose,
     setting=text.setting,
 )
 

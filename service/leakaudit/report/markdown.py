@@ -6,7 +6,7 @@ from leakaudit.core.results import Estimate
 from leakaudit.engine.report import Report
 from leakaudit.report import summary
 from leakaudit.report.advice import advise
-from leakaudit.report.text import counted, percent, percent_range, plain, setting
+from leakaudit.report.text import FIELD, counted, percent, percent_range, plain, setting
 
 # Inline markup anywhere; what would start a list or a link; an underscore at a word's edge.
 _MARKUP = re.compile(
@@ -18,23 +18,25 @@ _REFERENCE = re.compile(r"(?<=[@#!:])(?=\w)")
 
 
 def render_markdown(report: Report) -> str:
-    decisive, *others = [_text(reason) for reason in report.reasons] or [""]
     blocks = [
         f"## Privacy audit: {report.verdict}",
-        f"**{summary.title(report)}.** {decisive}",
-        _bullets(others),
+        f"**{summary.title(report)}.** {_text(''.join(report.reasons[:1]))}",
         _levels(report),
+        _bullets([_text(finding) for finding in summary.other_findings(report)]),
         "### What to do",
         _bullets([f"**{_text(step.title)}.** {_text(step.detail)}" for step in advise(report)]),
-        "### Warnings" if report.warnings else "",
-        _bullets([_text(warning.message) for warning in report.warnings]),
         _scope(report),
     ]
     return "\n\n".join(block for block in blocks if block) + "\n"
 
 
 def _text(words: str) -> str:
-    return _REFERENCE.sub("\u2060", _MARKUP.sub(r"\\\g<0>", plain(words).strip()))
+    pieces = FIELD.split(plain(words).strip())
+    return "".join(f"`{each}`" if n % 2 else _escaped(each) for n, each in enumerate(pieces))
+
+
+def _escaped(words: str) -> str:
+    return _REFERENCE.sub("\u2060", _MARKUP.sub(r"\\\g<0>", words))
 
 
 def _bullets(lines: list[str]) -> str:

@@ -35,6 +35,7 @@ class Level:
     meaning: str
     headline: Headline | None
     untested: str
+    leaking_columns: list[str]
 
 
 def levels(report: Report) -> list[Level]:
@@ -47,6 +48,7 @@ def levels(report: Report) -> list[Level]:
             "No adversary ran with this little access."
             if allows(report.plan.release, access)
             else "This is more than the release hands out.",
+            [r.column for r in report.attribute if r.over_limit and allows(access, r.access)],
         )
         for access in ACCESS_LEVELS
     ]
@@ -61,17 +63,24 @@ def leaders(report: Report) -> dict[str, Access]:
     return found
 
 
+def other_findings(report: Report) -> list[str]:
+    """Reasons and warnings, once each, but for those in the verdict's box or in the advice."""
+    told = {*report.reasons[:1], *(obstacle.message for obstacle in report.obstacles)}
+    found = [*report.reasons, *(warning.message for warning in report.warnings)]
+    return [sentence for sentence in dict.fromkeys(found) if sentence not in told]
+
+
 def membership_known(report: Report) -> bool:
     return report.provenance.request.get("membership") != "unknown"
 
 
 def title(report: Report) -> str:
     """The verdict as the answer to the reader's question."""
-    if not membership_known(report):
-        named = report.exposure.count if report.exposure else 0
-        if named:
-            return "Some of these records appear to have trained the model"
-        return "No single record could be tied to the model"
+    if report.exposure and not membership_known(report):
+        if named := report.exposure.count:
+            return f"The model appears to have been trained on {named:,} of these records"
+        if report.verdict != "fail":
+            return "No single record could be tied to the model"
     return {
         "pass": "No leak over the limits was found",
         "fail": "Do not release this model as planned",

@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterable
 
 from leakaudit.core.results import Estimate
+from leakaudit.engine.request import Options
+
+FIELD = re.compile(rf'`((?:{"|".join(Options.model_fields)})\b[\w.: "]*)`')
+"""A field of the request as messages name it, in backticks. Any other backtick is a user's."""
 
 # Control characters, the marks that reorder text or break lines, and lone surrogates.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
