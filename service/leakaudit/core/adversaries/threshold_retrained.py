@@ -7,7 +7,6 @@ from leakaudit.core.adversaries import threshold
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.judge.roc import Roc
-from leakaudit.core.references.signal import signal_of
 from leakaudit.core.results import Scores
 from leakaudit.core.spreads import spreads
 
@@ -15,8 +14,8 @@ MAX_EXAMPLES = 1_000_000
 
 
 def score(evidence: Evidence) -> Scores:
-    signal = signal_of(evidence)
-    references = signal.references
+    references = evidence.references
+    assert references is not None
     details: dict[str, float | str] = {}
     if evidence.regression:
         sigma_s, sigma_d = spreads(references.loss, references.inside)
@@ -25,9 +24,9 @@ def score(evidence: Evidence) -> Scores:
         details = {"sigma_s": sigma_s, "sigma_d": sigma_d}
     else:
         rows = slice(MAX_EXAMPLES // references.used)
-        roc = Roc.of(signal.trained[:, rows].ravel(), signal.inside[:, rows].ravel())
+        roc = Roc.of(references.fit[:, rows].ravel(), references.inside[:, rows].ravel())
         values = signals.margin(evidence.predictions, evidence.labels)
-        says_member = signal.raw >= roc.best_cut[0]
+        says_member = values.astype(references.fit.dtype) >= roc.best_cut[0]
     return Scores(
         values, np.asarray(says_member, float), details=details, weakened=references.weakened
     )

@@ -89,10 +89,10 @@ def _network(lesson: Lesson) -> Iterator[Any]:
         learning_rate_init=0.01,
         random_state=np.random.RandomState(lesson.seed),
     )
-    classes = () if lesson.regression else (np.unique(lesson.labels),)
+    classes = {} if lesson.regression else {"classes": np.unique(lesson.labels)}
     for _ in range(np.clip(NETWORK_EXAMPLES // len(lesson.rows), 2, NETWORK_PASSES)):
         lesson.proceed()
-        network.partial_fit(lesson.rows, lesson.labels, *classes)
+        network.partial_fit(lesson.rows, lesson.labels, **classes)
     yield network
 
 

@@ -77,4 +77,6 @@ def side_means(values: Floats, inside: Bools) -> tuple[Floats, Floats]:
 
 def side_variances(values: Floats, inside: Bools) -> tuple[Floats, Floats]:
     """As `side_means`, for the mean squared distance from those means."""
-    return side_means((values - np.where(inside, *side_means(values, inside))) ** 2, inside)
+    squares = (values - np.where(inside, *side_means(values, inside))) ** 2
+    within, without = side_means(squares, inside)
+    return np.maximum(within, 0), np.maximum(without, 0)

@@ -50,11 +50,11 @@ def audited_signal(evidence: Evidence) -> Floats:
     if evidence.hard:
         return np.where(signals.correct(evidence.predictions, evidence.labels), SURE, -SURE)
     fit = measure_fit(evidence.predictions, evidence.labels)
-    return fit if evidence.regression else _desaturate(fit, fit)
+    return fit if evidence.regression else _desaturate(fit)
 
 
-def _desaturate(fit: Floats, audited: Floats) -> Floats:
-    finite = np.abs(audited).max(where=np.abs(audited) < SATURATED, initial=1)
+def _desaturate(fit: Floats) -> Floats:
+    finite = np.abs(fit).max(where=np.abs(fit) < SATURATED, initial=3)
     return fit.clip(-float(finite) - 0.7, float(finite) + 0.7)
 
 
@@ -69,7 +69,7 @@ def _measure(evidence: Evidence) -> Signal:
     elif evidence.hard:
         trained = np.where(references.lead > 0, SURE, -SURE)
     else:
-        trained = _desaturate(references.fit, measure_fit(evidence.predictions, evidence.labels))
+        trained = _desaturate(references.fit)
     raw, trained = audited.astype(np.float32), trained.astype(np.float32)
     share = evidence.candidate_count / len(raw)
     matched = raw if evidence.hard else _match(raw, trained, references.inside, share)

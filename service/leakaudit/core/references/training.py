@@ -102,7 +102,7 @@ def _repeats_model(evidence: Evidence, block: slice, predictions: Floats) -> boo
     if np.array_equal(audited, predictions):
         return bool(evidence.loss[block].max() > 1e-9)
     # Honest references agree on the order of rows too, if there is little to order them by.
-    if evidence.pool.rows.shape[1] < 2 or len(np.unique(audited)) < 20:
+    if evidence.pool.rows.shape[1] < 2 or len(np.unique(audited)) < 8:
         return False
     return bool((np.diff(predictions[np.lexsort([predictions, audited])]) >= 0).all())
 
