@@ -35,7 +35,7 @@ def install(app: FastAPI) -> None:
     )
     templates.globals.update(spec=app.openapi, reference=reference, policy=Policy())
 
-    files = StaticFiles(packages=[__name__, "leakaudit.report"])
+    files = StaticFiles(packages=[(__name__, "static"), ("leakaudit.report", "static")])
 
     def page(name: str) -> Callable[[], HTMLResponse]:
         text = cache(lambda: templates.get_template(f"{name}.html").render(script=name))
