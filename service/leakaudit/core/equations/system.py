@@ -37,6 +37,10 @@ class Equations:
     weakened: str | None = None
     """What the file states but was not read, and the way out."""
 
+    def __len__(self) -> int:
+        blocks = (block for s in self.systems for block in (*s.tallies, *s.moments))
+        return sum(int(np.isfinite(block.noise).sum()) for block in blocks)
+
     def to_arrays(self) -> dict[str, Array]:
         tallies = [tally.arrays() for system in self.systems for tally in system.tallies]
         moments = [block.arrays() for system in self.systems for block in system.moments]

@@ -1,11 +1,71 @@
 """Which reader suits which model."""
 
+from dataclasses import replace
 from typing import Any
 
 from leakaudit.core.arrays import Array
-from leakaudit.core.equations import Equations
-from leakaudit.models.inspection.reading import Unreadable
+from leakaudit.core.equations import Equations, Moments
+from leakaudit.models.inspection import forests, linear, size, summaries
+from leakaudit.models.inspection.boosting import catboost, lightgbm, replay, scikit, xgboost
+from leakaudit.models.inspection.boosting.booster import Booster
+from leakaudit.models.inspection.reading import Unreadable, is_a, library
+from leakaudit.models.inspection.stored import kept_rows
+from leakaudit.models.inspection.wrappers import Part, parts
 
 
 def read(estimator: Any, rows: Any, labels: Array) -> Equations:
-    raise Unreadable("This kind of model states no equations that leakaudit can read.")
+    found, unread = [], []
+    for part in parts(estimator):
+        try:
+            found.append(_read_part(part, rows, part.relabel(labels)))
+        except Unreadable as error:
+            reason = f"{type(part.estimator).__name__} states no usable equations. {error}"
+            unread.append((reason, kept_rows(part.estimator) is not None))
+    if not found:
+        raise Unreadable(unread[0][0])
+    lost = [each.weakened for each in found if each.weakened]
+    lost += [f"Part of the model went unread. {why}" for why, stores in unread if not stores]
+    return Equations(
+        tuple(system for each in found for system in each.systems),
+        tuple(dict.fromkeys(note for each in found for note in each.notes)),
+        lost[0] if lost else None,
+    )
+
+
+def _read_part(part: Part, rows: Any, labels: Array) -> Equations:
+    model, fitted = part.estimator, size.of_part(part)
+    scalers: list[Moments] = []
+
+    def visit(step: Any, inputs: Any) -> None:
+        same_rows = is_a(step, "StandardScaler") and size.of_step(step) == fitted
+        if same_rows and (block := summaries.read_scaler(step, inputs)):
+            scalers.append(block)
+
+    rows = part.inputs(rows, visit)
+    if booster := _booster(model, rows, labels):
+        equations = replay.read(booster, rows, labels)
+    elif is_a(model, "BaseDecisionTree", "BaseForest", "BaseBagging", "BaseWeightBoosting"):
+        equations = forests.read(model, rows, labels)
+    elif is_a(model, *linear.KINDS):
+        equations = linear.read(model, rows, labels, fitted)
+    elif is_a(model, *summaries.KINDS):
+        equations = summaries.read(model, rows, labels)
+    else:
+        raise Unreadable("leakaudit reads trees, forests, boosting, linear models and naive Bayes.")
+    (system,) = equations.systems
+    moments = (*system.moments, *(scalers if system.share == 1 else ()))
+    system = replace(system, moments=moments, share=system.share * part.share)
+    return replace(equations, systems=(system,))
+
+
+def _booster(model: Any, rows: Any, labels: Array) -> Booster | None:
+    match library(model):
+        case "lightgbm":
+            return lightgbm.read(model, labels)
+        case "xgboost":
+            return xgboost.read(model)
+        case "catboost":
+            return catboost.read(model, rows)
+    if is_a(model, "BaseHistGradientBoosting"):
+        return scikit.histogram(model)
+    return scikit.classic(model) if is_a(model, "BaseGradientBoosting") else None

@@ -9,6 +9,8 @@ from scipy import sparse
 from leakaudit.core.arrays import Floats
 from leakaudit.core.equations import MAX_BYTES, Tally
 
+PROBE = 32
+"""Rows on which a reading is checked against the model."""
 AMPLE = 4
 """Exact equations for each row beyond which more trees settle nothing more."""
 CHEAP = 3_000_000
@@ -32,6 +34,11 @@ def library(estimator: Any) -> str:
 
 def dense(rows: Any, dtype: type = np.float64) -> Floats:
     return np.asarray(rows.astype(dtype).toarray() if sparse.issparse(rows) else rows, dtype)
+
+
+def single(rows: Any) -> Any:
+    """`rows` as scikit-learn's trees take them."""
+    return rows.astype(np.float32).tocsr() if sparse.issparse(rows) else dense(rows, np.float32)
 
 
 def head(rows: Any, count: int) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 
 from leakaudit.core.arrays import Bools, Floats, Ints
 from leakaudit.core.equations import Witnesses
+from leakaudit.core.equations.sums import NO_WITNESSES
 
 HEIGHT = 8
 """Splits further above their leaves are few, and hold most of the rows that need sorting."""
@@ -20,7 +21,9 @@ def read_thresholds(
     `possible` rows are those not yet ruled out, and `rate` is how many of them the tree drew.
     """
     nodes, rows = _passages(tree, leaves, possible)
-    offsets = features[rows, tree.feature[nodes]] - tree.threshold[nodes]
+    if not len(rows):
+        return NO_WITNESSES, rows
+    offsets = np.asarray(features[rows, tree.feature[nodes]]).ravel() - tree.threshold[nodes]
     known = np.isfinite(offsets)
     nodes, rows, offsets = nodes[known], rows[known], offsets[known]
 

@@ -69,6 +69,8 @@ def _inside(part: Part) -> list[Part] | None:
         return [replace(part, estimator=outer.estimator_, steps=(*part.steps, outer))]
     if is_a(outer, "CalibratedClassifierCV"):
         folds = [each.estimator for each in outer.calibrated_classifiers_]
+        if is_a(outer.estimator, "FrozenEstimator"):
+            return [holding(outer.estimator)]
         share = part.share * (1 - 1 / len(folds) if len(folds) > 1 else 1)
         return [replace(part, estimator=fold, share=share) for fold in folds]
     if is_a(outer, "TransformedTargetRegressor"):

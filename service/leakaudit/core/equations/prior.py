@@ -1,0 +1,37 @@
+"""What is believed of the pool before the equations are read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leakaudit.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Prior:
+    odds: Floats
+    """(guesses, people): the log odds of "trained on, as this row" against "not trained on".
+
+    Equations list the guesses one after another. Membership alone has one guess at each person.
+    """
+    missing: float = 0.0
+    """Training rows that are not in the pool, for each person who is."""
+
+    def chances(self, evidence: Floats | float = 0.0) -> Floats:
+        """Each row's chance of having been trained on, given log likelihood ratios."""
+        odds = (self.odds.ravel() + evidence).reshape(self.odds.shape)
+        if len(odds) == 1:
+            return np.asarray(1 / (1 + np.exp(np.minimum(-odds[0], 60))))
+        top = np.maximum(odds.max(axis=0), 0)
+        weights = np.exp(np.maximum(odds - top, -60))
+        return np.ravel(weights / (np.exp(-np.minimum(top, 60)) + weights.sum(axis=0)))
+
+    def decided(self, evidence: Floats) -> bool:
+        """Next to no row is left in doubt."""
+        chances = self.chances(evidence)
+        return bool(chances @ (1 - chances) < 0.01 * chances.sum())
+
+    def typical(self) -> Floats:
+        """How many of the missing training rows are expected to resemble each row."""
+        weights = np.exp(self.odds - self.odds.max(axis=0))
+        return np.ravel(self.missing * weights / weights.sum(axis=0))

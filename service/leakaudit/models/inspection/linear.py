@@ -1,0 +1,127 @@
+"""Models fitted to the optimum of a smooth loss, where the training rows' gradients cancel."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, softmax
+
+from leakaudit.core.arrays import Array, Floats
+from leakaudit.core.equations import MAX_BYTES, Equations, Moments, System
+from leakaudit.models.inspection.reading import Unreadable, confirm, dense, is_a
+
+KINDS = (
+    "LinearRegression",
+    "_BaseRidge",
+    "_BaseRidgeCV",
+    "ElasticNet",
+    "LinearModelCV",
+    "LogisticRegression",
+    "LinearSVC",
+    "_GeneralizedLinearRegressor",
+)
+
+
+@dataclass(frozen=True)
+class _Optimum:
+    """Σ residual × features = −(ridge × coefficient + lasso × its sign)."""
+
+    residuals: Floats
+    ridge: Floats | float
+    lasso: float = 0.0
+    slack: float = 0.0
+    """How far from that the optimiser may have stopped."""
+    intercept_ridge: float = 0.0
+    per_row: bool = False
+    """The loss is a mean, so each training row brings its own share of the penalty."""
+
+
+def read(model: Any, rows: Any, labels: Array, fitted: int | None) -> Equations:
+    features = rows.tocsc() if sparse.issparse(rows) else dense(rows)
+    coefficients = np.atleast_2d(dense(model.coef_)).T
+    raw = features @ coefficients + model.intercept_
+    if not is_a(model, "_GeneralizedLinearRegressor"):
+        confirm(raw, getattr(model, "decision_function", model.predict)(rows))
+    optimum = _optimum(model, rows, raw, labels, fitted or len(labels) / 2)
+    residuals = optimum.residuals * _class_weights(model, labels)[:, None]
+
+    totals = -(optimum.ridge * coefficients + optimum.lasso * np.sign(coefficients))
+    noise = np.full(totals.shape, optimum.slack**2)
+    if optimum.lasso or getattr(model, "positive", False):
+        noise[coefficients == 0] = np.inf
+    used = np.flatnonzero(np.isfinite(noise).any(axis=1))
+    columns, weakened = affordable(features[:, used] if len(used) < len(noise) else features)
+    used = used[: columns.shape[1]]
+    totals, noise = totals[used], noise[used]
+    if model.fit_intercept:
+        intercepts = np.broadcast_to(model.intercept_, raw.shape[1])
+        columns = np.column_stack([columns, np.ones(len(labels), np.float32)])
+        totals = np.vstack([totals, -optimum.intercept_ridge * intercepts])
+        noise = np.vstack([noise, np.full(raw.shape[1], optimum.slack**2)])
+    if optimum.per_row:
+        columns = (columns * residuals - totals.T).astype(np.float32)
+        residuals, totals = np.ones_like(residuals), np.zeros_like(totals)
+    block = Moments(columns, residuals.astype(np.float32), totals, noise)
+    return Equations((System(moments=(block,), fitted=fitted or 0),), weakened=weakened)
+
+
+def affordable(features: Any, copies: int = 1) -> tuple[Floats, str | None]:
+    """The leading columns that fit in memory as a dense array, and what was lost if any was."""
+    rows, width = features.shape
+    most = max(MAX_BYTES // (4 * rows * copies), 1)
+    weakened = (
+        f"Only {most:,} of the model's {width:,} inputs fit in memory for so many rows. "
+        "Audit it with a smaller holdout."
+    )
+    features = features.tocsc() if sparse.issparse(features) else np.asarray(features)
+    return dense(features[:, :most], np.float32), weakened if most < width else None
+
+
+def _optimum(model: Any, rows: Any, raw: Floats, labels: Array, fitted: float) -> _Optimum:
+    # Optimisers stop when the largest gradient is under their tolerance; most are well under.
+    slack = getattr(model, "tol", 0) * fitted / 4
+    if is_a(model, "ClassifierMixin"):
+        binary = raw.shape[1] == 1
+        targets = labels[:, None] == (1 if binary else np.arange(raw.shape[1]))
+        signs = 2.0 * targets - 1
+    if is_a(model, "LogisticRegression"):
+        strength, mix = _logistic_penalty(model)
+        bias = strength * (1 - mix) / model.intercept_scaling**2 * (model.solver == "liblinear")
+        residuals = (expit(raw) if binary else softmax(raw, axis=1)) - targets
+        return _Optimum(residuals, strength * (1 - mix), strength * mix, slack, bias)
+    if is_a(model, "LinearSVC"):
+        if (model.loss, model.penalty, model.multi_class) != ("squared_hinge", "l2", "ovr"):
+            raise Unreadable("Its loss has corners, so its optimum states no equations.")
+        residuals = -2 * signs * np.maximum(1 - signs * raw, 0)
+        return _Optimum(residuals, 1 / model.C, 0, slack, 1 / model.C / model.intercept_scaling**2)
+    alpha = np.ravel(getattr(model, "alpha_", getattr(model, "alpha", 0.0)))
+    if is_a(model, "_GeneralizedLinearRegressor"):
+        confirm(model._base_loss.link.inverse(raw[:, 0]), model.predict(rows))
+        gradients = model._base_loss.gradient(labels.astype(float), np.ascontiguousarray(raw[:, 0]))
+        return _Optimum(gradients[:, None], alpha, slack=slack, per_row=True)
+    residuals = raw - (signs if is_a(model, "ClassifierMixin") else labels[:, None])
+    if is_a(model, "ElasticNet", "LinearModelCV"):
+        mix = getattr(model, "l1_ratio_", getattr(model, "l1_ratio", 1.0))
+        return _Optimum(residuals, alpha * (1 - mix), float(alpha[0]) * mix, per_row=True)
+    return _Optimum(residuals, alpha)
+
+
+def _logistic_penalty(model: Any) -> tuple[float, float]:
+    """Its strength, and the share of it that is L1."""
+    if model.penalty is None:
+        return 0.0, 0.0
+    inverse = np.ravel(model.C_ if hasattr(model, "C_") else model.C)[0]
+    mix = np.ravel(model.l1_ratio_ if hasattr(model, "C_") else model.l1_ratio)[0]
+    return 1 / inverse, {"l1": 1.0, "l2": 0.0}.get(model.penalty, mix or 0.0)
+
+
+def _class_weights(model: Any, labels: Array) -> Floats:
+    stated = getattr(model, "class_weight", None)
+    if stated is None:
+        return np.ones(len(labels))
+    if isinstance(stated, dict):
+        weights = np.array([stated.get(name, 1.0) for name in model.classes_])
+    else:
+        weights = len(labels) / len(model.classes_) / np.maximum(np.bincount(labels), 1)
+    return weights.take(labels, mode="clip")
