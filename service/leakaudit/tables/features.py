@@ -47,6 +47,9 @@ def choose_features(
 def _as_asked(asked: list[str], stated: Inputs) -> Features:
     if len(set(asked)) < len(asked):
         raise RequestError("wrong_features", "`features` names a column twice. Name each once.")
+    same = list(map(Names(asked).find, stated.names or ()))
+    if stated.names and None not in same:  # any others are ones that the model drops
+        return Features(list(stated.names), [name for name in same if name is not None])
     width = stated.width if stated.names is None else len(stated.names)
     if width not in (None, len(asked)):
         raise RequestError(
@@ -56,9 +59,6 @@ def _as_asked(asked: list[str], stated: Inputs) -> Features:
         )
     if stated.names is None:
         return Features(asked, asked)
-    same = list(map(Names(asked).find, stated.names))
-    if None not in same:
-        return Features(list(stated.names), [name for name in same if name is not None])
     # The tables call some inputs by other names, so only the order can pair them.
     if any(name not in (None, given) for name, given in zip(same, asked, strict=True)):
         raise RequestError(

@@ -10,8 +10,10 @@ from leakaudit.core.arrays import Bools, Ints
 from leakaudit.core.errors import RequestError, TableError
 from leakaudit.core.model import Inputs
 from leakaudit.core.results import Notice
-from leakaudit.tables.columns import TABLES, join_feature, join_freely
+from leakaudit.tables.convert import TABLES
 from leakaudit.tables.features import choose_features
+from leakaudit.tables.inputs import join_feature
+from leakaudit.tables.joining import join_freely
 from leakaudit.tables.names import Names
 from leakaudit.tables.reading import NOTICES
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from leakaudit.core.model import Column, Inputs
 from leakaudit.core.results import Notice
-from leakaudit.tables.names import fold
+from leakaudit.tables.names import Names, fold
 from leakaudit.tables.options import ReadOptions
 
 PANDAS_MISSING = frozenset(
@@ -37,18 +37,18 @@ class Job:
         return (PANDAS_MISSING if given is None else frozenset(given)) | {""}
 
     @cached_property
-    def _columns(self) -> dict[str, Column]:
-        asked = [*self.options.text_columns, *self.options.categories]
-        columns = {fold(name): Column(kind="text") for name in asked}
-        if self.stated.names:
-            columns |= {fold(name): column for name, column in self.stated.columns.items()}
-        return columns
+    def _stated_names(self) -> Names:
+        return Names(self.stated.columns if self.stated.names else ())
+
+    @cached_property
+    def _text_names(self) -> Names:
+        return Names({*self.options.text_columns, *self.options.categories})
 
     def column(self, name: str) -> Column | None:
         """What the model or the options say of a column."""
-        if self.stated.names and name in self.stated.columns:
-            return self.stated.columns[name]
-        return self._columns.get(fold(name))
+        if (stated := self._stated_names.find(name)) is not None:
+            return self.stated.columns[stated]
+        return None if self._text_names.find(name) is None else Column(kind="text")
 
     def is_text(self, name: str) -> bool:
         column = self.column(name)

@@ -84,9 +84,12 @@ class _Head:
         return next((place for place, row in enumerate(self.rows) if not is_title(row)), 0)
 
     def are_units(self, place: int) -> bool:
-        """Whether a row under the header has words, and no number, where the numbers go."""
-        cells = self._where_numbers_go(place) if place < len(self.rows) else []
-        return len(set(filter(self._is_word, cells))) > 1 and not any(map(is_number, cells))
+        """Whether a row under the header has no number, but other signs, where the numbers go."""
+        if place >= len(self.rows) or any(map(is_number, self.rows[place])):
+            return False
+        signs = [cell for cell in self._where_numbers_go(place) if cell not in self.job.missing]
+        alone = len(signs) == _filled(self.rows[place])
+        return len(set(signs)) > 1 or (alone and len(signs) > 1)
 
     def _is_data(self, place: int) -> bool:
         if self.numeric:

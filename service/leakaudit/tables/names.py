@@ -1,9 +1,10 @@
 """Column names: finding them, and saying when they are not there."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from leakaudit.core.errors import TableError
 
@@ -16,26 +17,41 @@ def fold(name: str) -> str:
     return "".join(folded.replace("_", " ").split())
 
 
+def _exported(name: str) -> str:
+    """A name as LightGBM and ONNX converters store it, with `_` for each other sign."""
+    return re.sub(r"\W", "_", name.strip().casefold()).lstrip("_")
+
+
+def _is_plain(name: str) -> bool:
+    return re.fullmatch(r"\w+", name) is not None
+
+
+_SPELLINGS: tuple[Callable[[str], str], ...] = (str, str.strip, fold, _exported)
+
+
 class Names:
     """A table's column names, indexed so that finding all of a wide model's takes linear time."""
 
     def __init__(self, columns: Iterable[str]) -> None:
         self.columns = list(columns)
-        self._folded: dict[str, list[str]] = defaultdict(list)
-        for column in self.columns:
-            self._folded[fold(column)].append(column)
+        self._indexes: list[dict[str, list[str]]] = [defaultdict(list) for _ in _SPELLINGS]
+        for spelling, index in zip(_SPELLINGS, self._indexes, strict=True):
+            for column in self.columns:
+                index[spelling(column)].append(column)
 
     def find(self, name: str) -> str | None:
         """The column that `name` means, unless several fit it equally well."""
-        alike = self._folded.get(fold(name), [])
-        for fitting in (
-            [column for column in alike if column == name],
-            [column for column in alike if column.strip() == name.strip()],
-            alike,
-        ):
-            if len(fitting) == 1:
-                return fitting[0]
-        return None
+        alike = self._closest(name)
+        return alike[0] if len(alike) == 1 else None
+
+    def _closest(self, name: str) -> list[str]:
+        for spelling, index in zip(_SPELLINGS, self._indexes, strict=True):
+            alike = index.get(spelling(name), [])
+            if spelling is _exported:  # "age<30" is not "age>30"
+                alike = [column for column in alike if _is_plain(name) or _is_plain(column)]
+            if alike:
+                return alike
+        return []
 
     def require(self, names: Sequence[str], *, table: str, role: str) -> list[str]:
         found = {name: column for name in names if (column := self.find(name)) is not None}
@@ -56,7 +72,7 @@ class Names:
             )
         if len(self.columns) == 1:
             return f"It was read as a single column: set `{option}.separator`."
-        close = self._folded.get(fold(name)) or difflib.get_close_matches(name, self.columns, n=1)
+        close = self._closest(name) or difflib.get_close_matches(name, self.columns, n=1)
         guess = f"Did you mean {listed(close)}? " if close else ""
         return (
             f"{guess}Its columns are {listed(self.columns)}. Correct the name, or if that is not "

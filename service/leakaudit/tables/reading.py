@@ -19,12 +19,13 @@ import pyarrow as pa
 from leakaudit.core.errors import TableError
 from leakaudit.core.limits import Limits
 from leakaudit.core.model import Inputs
+from leakaudit.core.schema import Value
 from leakaudit.tables import bounds
 from leakaudit.tables.job import Job
-from leakaudit.tables.names import column_names, distinct_names, empty_table, find_column
+from leakaudit.tables.names import Names, column_names, distinct_names, empty_table
 from leakaudit.tables.options import ReadOptions
 from leakaudit.tables.source import Source, only_member, open_source, zip_members
-from leakaudit.tables.values import match_classes
+from leakaudit.tables.values import as_category, match_classes
 
 NOTICES = "leakaudit.notices"
 """The key in a frame's `attrs` for what was assumed in reading it."""
@@ -65,10 +66,11 @@ def read_table(
         raise empty_table()
     bounds.check_shape(*frame.shape, limits)
     frame.columns = pd.Index(_named(list(frame.columns), options))
+    present = Names(frame.columns)
+    present.require(options.text_columns, table="given", role="named in `text_columns`")
     for asked, categories in options.categories.items():
-        if (name := find_column(asked, frame.columns)) is not None:
-            codes = match_classes(frame[name], categories)
-            frame[name] = pd.Categorical.from_codes(codes, pd.Index(categories).unique())
+        [name] = present.require([asked], table="given", role="named in `categories`")
+        frame[name] = _in_categories(frame[name], list(dict.fromkeys(categories)))
     frame.attrs[NOTICES] = tuple(job.notices)
     return frame
 
@@ -97,10 +99,21 @@ def as_table(rows: Any) -> pd.DataFrame:
             raise TableError("unreadable_table", "Give each table as a DataFrame, array or path.")
         if rows.ndim > 2 and len(rows):
             rows = rows.reshape(len(rows), -1)
-    frame: pd.DataFrame = pd.DataFrame(rows).infer_objects().reset_index(drop=True)
+    frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows).infer_objects()
     if frame.empty:
         raise empty_table()
-    return frame.set_axis(distinct_names(map(str, frame.columns)), axis=1)
+    return frame.reset_index(drop=True).set_axis(distinct_names(map(str, frame.columns)), axis=1)
+
+
+def _in_categories(column: pd.Series, categories: list[Value]) -> pd.Series:
+    codes = match_classes(column, categories)
+    if len(unlisted := np.flatnonzero((codes < 0) & column.notna())):
+        raise TableError(
+            "unknown_categories",
+            f"Row {unlisted[0]} has a value of {column.name!r} that is not in `table.categories`. "
+            "Add it after those of training.",
+        )
+    return as_category(codes, categories)
 
 
 def _named(found: list[str], options: ReadOptions) -> list[str]:

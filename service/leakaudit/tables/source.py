@@ -3,26 +3,34 @@
 import bz2
 import gzip
 import lzma
+import math
+import mmap
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeAlias
+
+import numpy as np
 
 from leakaudit.core.errors import TableError
 from leakaudit.core.limits import Limits
 from leakaudit.tables import bounds
 
+Bytes: TypeAlias = bytes | bytearray | mmap.mmap
+
 CHUNK_BYTES = 2**20
 TRUSTED_BYTES = 2**28
 """A packed file that unpacks to more than this is measured to its end before any of it is kept."""
+BOMB_RATIO = 200
+"""A file that keeps unpacking at this rate, far above a table's, is judged by where it heads."""
 SPARE_LINES = 10_100
 """Titles and empty lines, which are not rows."""
 
-_UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
+_UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\x00": lzma.open,
 }
 
@@ -31,40 +39,60 @@ _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
 class Source:
     path: Path
     limits: Limits
-    unpack: Callable[[], Any] | None = None
+    unpack: Callable[[BinaryIO], Any] | None = None
     """Opens the content of a packed file."""
 
     def start(self, size: int) -> bytes:
-        with self.unpack() if self.unpack else self.path.open("rb") as stream:
+        with self._open() as (_, stream):
             return bytes(stream.read(size))
 
-    def whole(self, *, row_bytes: int = 1) -> bytes:
+    def whole(self, *, row_bytes: int) -> Bytes:
         """All of a text file, whose rows take at least `row_bytes` each."""
-        if self.unpack is None:
-            size = self.path.stat().st_size
-            bounds.check_bytes(size, self.limits)
-            if size // row_bytes <= self.limits.max_rows:
-                return self.path.read_bytes()
-        kept: list[bytes] = []
+        if self.unpack is not None:
+            return self._measured(keep=TRUSTED_BYTES) or self._measured(keep=math.inf)
+        size = self.path.stat().st_size
+        bounds.check_bytes(size, self.limits)
+        if size // row_bytes > self.limits.max_rows:
+            self._measured(keep=0)
+        with self.path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def _measured(self, *, keep: float) -> bytearray:
+        """The content, checked against the limits as it comes; nothing if it is over `keep`."""
+        kept = bytearray()
         size = lines = 0
-        with self.unpack() if self.unpack else self.path.open("rb") as stream:
+        with self._open() as (file, stream):
             while chunk := stream.read(CHUNK_BYTES):
                 size += len(chunk)
-                lines += chunk.count(b"\n") or chunk.count(b"\r")
+                lines += count(chunk, "\n") or count(chunk, "\r")
                 bounds.check_bytes(size, self.limits)
                 bounds.check_shape(lines - SPARE_LINES, 0, self.limits)
-                if size <= TRUSTED_BYTES:
-                    kept.append(chunk)
+                if size <= keep:
+                    kept += chunk
                 else:
                     kept.clear()
-        return b"".join(kept) if size <= TRUSTED_BYTES else self.start(size)
+                if size > TRUSTED_BYTES and (ratio := size // file.tell()) > BOMB_RATIO:
+                    bounds.check_bytes(ratio * self.path.stat().st_size, self.limits)
+        return kept
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[BinaryIO, Any]]:
+        with self.path.open("rb") as file, (self.unpack or nullcontext)(file) as stream:
+            yield file, stream
+
+
+def count(text: Bytes, character: str) -> int:
+    """Several times quicker than `bytes.count`."""
+    codes = np.frombuffer(text, np.uint8)
+    chunks = (codes[start : start + CHUNK_BYTES] for start in range(0, len(codes), CHUNK_BYTES))
+    return sum(int(np.count_nonzero(chunk == ord(character))) for chunk in chunks)
 
 
 def open_source(path: Path, limits: Limits) -> Source:
     start = Source(path, limits).start(8)
     for magic, unpacker in _UNPACKERS.items():
         if start.startswith(magic):
-            return Source(path, limits, partial(unpacker, path))
+            return Source(path, limits, unpacker)
     return Source(path, limits)
 
 
@@ -82,9 +110,4 @@ def only_member(source: Source, members: list[str]) -> Source:
             "unreadable_table",
             f"The zip archive holds {len(members)} files. Give the one that is the table.",
         )
-
-    def unpack() -> Any:
-        with zipfile.ZipFile(source.path) as archive:
-            return archive.open(members[0])
-
-    return Source(source.path, source.limits, unpack)
+    return Source(source.path, source.limits, lambda file: zipfile.ZipFile(file).open(members[0]))

@@ -40,6 +40,10 @@ def distinct_classes(values: pd.Series | Array) -> list[Value]:
     return _sorted(merged.values())
 
 
+def as_category(codes: Ints, categories: Sequence[Any]) -> pd.Series:
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(categories)))
+
+
 def plain(value: Any) -> Value:
     """A cell as one of Python's own values, with whole numbers as integers."""
     if isinstance(value, np.floating):

@@ -54,7 +54,10 @@ class Batches:
         forms = self._protocol.forms(self._endpoint, rows)
         form = forms[0]
         if len(forms) > 1:
-            form, done[0] = await self._first_accepted(forms, rows.iloc[:1])
+            form, answer = await self._first_accepted(forms, rows.iloc[:1])
+            # A server cannot tell the type of a column that is all null, and may answer otherwise.
+            if rows.iloc[0].notna().all():
+                done[0] = answer
         sample = rows.iloc[:SAMPLE_ROWS]
         fitting = BODY_BYTES * len(sample) // len(_encode(form, sample))
         self._form, self._size = form, self._endpoint.batch_size or max(fitting, 1)

@@ -92,7 +92,7 @@ class RemoteModel(Model):
 
 
 def _check_finite(rows: pd.DataFrame) -> None:
-    floats = rows.select_dtypes("floating")
+    floats = rows.loc[:, [dtype.kind == "f" for dtype in rows.dtypes]]
     infinite = np.isinf(floats.to_numpy(float, na_value=np.nan)).any(axis=0)
     if infinite.any():
         raise EndpointError(

@@ -1,5 +1,6 @@
 """From Arrow's many types to the few that models take."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -29,6 +30,9 @@ def _is_nested(kind: pa.DataType) -> bool:
 def to_frame(table: pa.Table) -> pd.DataFrame:
     plain = pa.table(list(map(_plain, table.columns)), table.column_names)
     frame: pd.DataFrame = plain.to_pandas(split_blocks=True, date_as_object=False)
+    for field in table.schema:
+        if pa.types.is_boolean(field.type) and table[field.name].null_count:
+            frame[field.name] = frame[field.name].fillna(np.nan)  # as from read_csv, not None
     return frame
 
 

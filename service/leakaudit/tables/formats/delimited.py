@@ -23,10 +23,11 @@ from leakaudit.tables.job import Job
 from leakaudit.tables.layout import find_layout
 from leakaudit.tables.names import UNNAMED, column_names, empty_table, positions
 from leakaudit.tables.numbers import is_number
-from leakaudit.tables.source import Source
+from leakaudit.tables.source import Bytes, Source, count
 
 HEAD_LINES = 100
-HEAD_BYTES = 2**24
+HEAD_BYTES = 2**17, 2**22
+"""How much to look at for those lines: first for most tables, then for very wide ones."""
 BATCH_CELLS = 2**18
 _SAFE_NUMBER = re.compile(r"-?[0-9]{1,17}(\.[0-9]*)?([eE][+-]?[0-9]+)?")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
@@ -47,9 +48,10 @@ class _Plan:
 
 
 def header(source: Source, job: Job) -> list[str]:
-    start = source.start(HEAD_BYTES // 64)
-    if start.count(b"\n") < HEAD_LINES + (job.options.skip_rows or 0):
-        start = source.start(HEAD_BYTES)
+    for size in HEAD_BYTES:
+        start = source.start(size)
+        if count(start, "\n") > HEAD_LINES + (job.options.skip_rows or 0):
+            break
     return _plan(as_utf8(start, job, cut=True), job, source.limits).names
 
 
@@ -59,7 +61,7 @@ def read(source: Source, job: Job) -> pd.DataFrame:
     return parse(as_utf8(source.whole(row_bytes=width), job), job, source.limits)
 
 
-def parse(text: bytes, job: Job, limits: Limits) -> pd.DataFrame:
+def parse(text: Bytes, job: Job, limits: Limits) -> pd.DataFrame:
     plan = _plan(text, job, limits)
     table = _parse_quickly(text, plan, job)
     if table is None:
@@ -67,21 +69,21 @@ def parse(text: bytes, job: Job, limits: Limits) -> pd.DataFrame:
     bounds.check_shape(table.num_rows, table.num_columns, limits)
     table = _without_total(_without_blank_rows(table), job)
     frame = to_frame(cells.typed(table, job))
-    unused = [name for name in frame if name.startswith(UNNAMED) and job.column(name) is None]
+    unused = [
+        name for name in frame.columns if name.startswith(UNNAMED) and job.column(name) is None
+    ]
     return frame.drop(columns=[name for name in unused if frame[name].isna().all()])
 
 
-def _plan(text: bytes, job: Job, limits: Limits) -> _Plan:
+def _plan(text: Bytes, job: Job, limits: Limits) -> _Plan:
     skipped = job.options.skip_rows or 0
-    lines = list(islice(_lines(text[:HEAD_BYTES]), skipped + HEAD_LINES))
-    if sum(map(len, lines)) == HEAD_BYTES and len(lines) > 1:
-        lines.pop()
+    lines = _first_lines(text, skipped + HEAD_LINES)
     if lines and "\0" in lines[0]:
         raise not_a_table()
     separator = job.options.separator
     if lines and (hint := re.fullmatch(r'"?sep=([\t -~])"?\s*', lines[0])):  # written for Excel
         separator, skipped = separator or hint[1], max(skipped, 1)
-    separator = separator or find_separator([line for line in lines[skipped:] if line.strip()])
+    separator = separator or find_separator([line for line in lines[skipped:] if line.strip()], job)
     if lines and lines[0].count(separator) > limits.max_columns and separator != " ":
         raise bounds.too_many("columns", "max_columns", limits)
     records = list(_records(lines[skipped:], separator, skipped, strict=False))
@@ -122,7 +124,15 @@ def _is_safe_number(cell: str, job: Job) -> bool:
     return cell in job.missing or _SAFE_NUMBER.fullmatch(cell.strip()) is not None
 
 
-def _lines(text: bytes) -> Iterator[str]:
+def _first_lines(text: Bytes, number: int) -> list[str]:
+    for size in HEAD_BYTES:
+        lines = list(islice(_lines(text[:size]), number + 1))
+        if len(lines) > number or len(text) < size:
+            return lines[:number]
+    return lines[:-1] or lines  # the last is cut short
+
+
+def _lines(text: Bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
 
 
@@ -147,11 +157,11 @@ def _records(
         ) from None
 
 
-def _parse_quickly(text: bytes, plan: _Plan, job: Job) -> pa.Table | None:
+def _parse_quickly(text: Bytes, plan: _Plan, job: Job) -> pa.Table | None:
     """The table, if it is regular enough for Arrow."""
-    quoted = b'"' in text
+    quoted = text.find(b'"', 0) >= 0
     # Arrow lets a quotation mark that is never closed swallow the rest of the file.
-    if plan.spaced or (quoted and text.count(b'"') % 2):
+    if plan.spaced or (quoted and count(text, '"') % 2):
         return None
     texts = {name: pa.string() for i, name in enumerate(plan.names) if i not in plan.numeric}
     with suppress(pa.ArrowInvalid):
@@ -172,7 +182,7 @@ def _parse_quickly(text: bytes, plan: _Plan, job: Job) -> pa.Table | None:
     return None
 
 
-def _parse_by_line(text: bytes, plan: _Plan) -> pa.Table:
+def _parse_by_line(text: Bytes, plan: _Plan) -> pa.Table:
     lines = _lines(text[plan.bytes_above :])
     records = _records(lines, plan.separator, plan.lines_above, strict=True)
     rows = (_fit_width(row, len(plan.names), line) for line, row in records)

@@ -1,12 +1,16 @@
 """JSON Lines, or one JSON array of records."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from leakaudit.core.errors import TableError
@@ -16,14 +20,15 @@ from leakaudit.tables.formats.arrow import flat_columns, to_frame
 from leakaudit.tables.formats.text import as_utf8
 from leakaudit.tables.job import Job
 from leakaudit.tables.names import empty_table
-from leakaudit.tables.source import Source
+from leakaudit.tables.source import Bytes, Source, count
 
-HEAD_BYTES = 2**18
+HEAD_BYTES = 2**17
+HEAD_RECORDS = 500
 
 
 def header(source: Source, job: Job) -> list[str]:
     head = _head(source, job)
-    return list(read(source, job)) if head is None else flat_columns(head.schema, job)
+    return list(read(source, job).columns) if head is None else flat_columns(head.schema, job)
 
 
 def read(source: Source, job: Job) -> pd.DataFrame:
@@ -31,25 +36,25 @@ def read(source: Source, job: Job) -> pd.DataFrame:
     text = as_utf8(source.whole(row_bytes=3), job)
     table = None if head is None else _parse_quickly(text, head, source.limits)
     if table is None:
-        table = _tabulate(_records(text), job, source.limits)
+        table = _tabulate(_records(bytes(text)), job, source.limits)
     return to_frame(table.select(flat_columns(table.schema, job)))
 
 
 def _head(source: Source, job: Job) -> pa.Table | None:
     """The first records, where each is on a line of its own."""
-    start = as_utf8(source.start(HEAD_BYTES), job, cut=True)
+    start = bytes(as_utf8(source.start(HEAD_BYTES), job, cut=True))
     lines = start[: start.rfind(b"\n") + 1]
     if not lines.lstrip().startswith(b"{"):
         return None
-    return _tabulate(_records(lines), job, source.limits)
+    return _tabulate(islice(_records(lines), HEAD_RECORDS), job, source.limits)
 
 
-def _parse_quickly(text: bytes, head: pa.Table, limits: Limits) -> pa.Table | None:
+def _parse_quickly(text: Bytes, head: pa.Table, limits: Limits) -> pa.Table | None:
     """The table, if every record keeps to the keys and types of the first ones."""
     if any(map(pa.types.is_nested, head.schema.types)):
         return None
-    if len(text) // 3 * head.num_columns * bounds.CELL_BYTES > limits.max_decompressed_bytes:
-        bounds.check_cells(text.count(b"}\n") + text.count(b"}\r"), head.num_columns, limits)
+    # Records that leave out their keys stand for many more cells than they have bytes.
+    bounds.check_bytes(count(text, "}") * head.num_columns * bounds.CELL_BYTES, limits)
     options = pyarrow.json.ParseOptions(head.schema, unexpected_field_behavior="error")
     with suppress(pa.ArrowInvalid):
         return pyarrow.json.read_json(pa.py_buffer(text), parse_options=options)
@@ -70,24 +75,27 @@ def _records(text: bytes) -> Iterator[Any]:
 
 
 def _tabulate(records: Iterable[Any], job: Job, limits: Limits) -> pa.Table:
-    columns: dict[str, list[Any]] = {}
-    count = 0
-    for count, record in enumerate(records, 1):
+    columns: dict[str, dict[int, Any]] = defaultdict(dict)
+    rows = 0
+    for rows, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise TableError(
                 "unreadable_table",
-                f"Record {count} is not a JSON object. Write each row as {{column: value, …}}.",
+                f"Record {rows} is not a JSON object. Write each row as {{column: value, …}}.",
             )
-        for name in record:
-            if name not in columns:
-                bounds.check_cells(count, len(columns) + 1, limits)
-                columns[name] = [None] * (count - 1)
-        bounds.check_cells(count, len(columns), limits)
-        for name, values in columns.items():
-            values.append(record.get(name))
-    if not count or not columns:
+        for name, value in record.items():
+            columns[name][rows - 1] = value
+        bounds.check_cells(rows, len(columns), limits)
+    if not columns:
         raise empty_table()
-    return pa.table({name: _column(name, values, job) for name, values in columns.items()})
+    return pa.table(
+        {
+            name: _column(name, list(found.values()), job).take(
+                pc.index_in(np.arange(rows), pa.array(list(found)))
+            )
+            for name, found in columns.items()
+        }
+    )
 
 
 def _column(name: str, values: list[Any], job: Job) -> Any:

@@ -1,7 +1,8 @@
 """A program that prints a workbook's table as CSV, after a line of JSON about its sheets.
 
-calamine lays a sheet out in full, and aborts when it cannot: a tiny file with a cell in each
-corner asks for 500 GB. So it runs here, in a process of its own with capped memory.
+calamine lays a sheet out in full, and aborts when it cannot: a tiny file with cells far apart,
+or one long text shared by all of them, asks for gigabytes. So it runs here, in a process of its
+own with capped memory.
 """
 
 import csv

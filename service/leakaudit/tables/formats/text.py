@@ -3,46 +3,47 @@
 import codecs
 import re
 import tempfile
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+
+import numpy as np
 
 from leakaudit.core.errors import TableError
 from leakaudit.tables.job import Job
+from leakaudit.tables.names import fold
+from leakaudit.tables.source import Bytes
 
 SEPARATORS = ",;\t|"
 SNIFFED_BYTES = 2**16
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+"""Western European words have an accent here and there; other scripts have nothing else."""
 
 
-def as_utf8(data: bytes, job: Job, *, cut: bool = False) -> bytes:
+def as_utf8(data: Bytes, job: Job, *, cut: bool = False) -> Bytes:
     """`cut` says that `data` is the start of a file, and may end inside a character."""
-    encoding = job.options.encoding
-    if encoding is None and data.isascii():
+    if job.options.encoding is None and np.frombuffer(data, np.uint8).max(initial=0) < 128:
         return data
-    if encoding is None:
-        import charset_normalizer
-
-        guess = charset_normalizer.from_bytes(_whole_lines(data) if cut else data).best()
-        if guess is None:
-            raise not_a_table()
-        encoding = guess.encoding
-        if not cut and not encoding.startswith("utf"):
-            job.notify(
-                "encoding_guessed",
-                f"The text is not UTF-8 and was read as {encoding}. If that is wrong, set "
-                "`table.encoding`.",
-            )
-    try:
-        text = codecs.getincrementaldecoder(encoding)().decode(data, final=not cut)
-    except UnicodeError:
+    is_utf16 = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding = job.options.encoding or ("utf-16" if is_utf16 else "utf-8")
+    with suppress(UnicodeError):
+        text = codecs.getincrementaldecoder(encoding)().decode(bytes(data), final=not cut)
+        return text.removeprefix("\ufeff").encode()
+    if data.find(b"\0", 0) >= 0 and not is_utf16:
+        raise not_a_table()
+    # Detectors misjudge tables, which hold little prose, and a misread category is silent.
+    if job.options.encoding or is_utf16 or _OTHER_SCRIPT.search(data):
         raise TableError(
-            "unreadable_table", f"The table is not {encoding} text. Set `table.encoding`."
-        ) from None
-    return text.removeprefix("\ufeff").encode()
-
-
-def _whole_lines(data: bytes) -> bytes:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data
-    return data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1] or data
+            "unknown_encoding",
+            f"The table is not {encoding} text. Name its encoding, such as cp1251 or shift_jis, in "
+            "`table.encoding`, or save it as UTF-8.",
+        )
+    job.notify(
+        "encoding_assumed",
+        "The text is not UTF-8 and was read as Western European (cp1252). If that is wrong, set "
+        "`table.encoding`.",
+    )
+    return str(data, "cp1252", "replace").encode()
 
 
 def not_a_table() -> TableError:
@@ -53,17 +54,25 @@ def not_a_table() -> TableError:
     )
 
 
-def find_separator(lines: list[str]) -> str:
+def find_separator(lines: list[str], job: Job) -> str:
     # Only the punctuation matters, so no one's values are written to the sniffer's file.
     shape = re.sub(r'[^,;\t|"\n]+', "a", "\n".join(line.rstrip("\r\n") for line in lines))
     seen = [mark for mark in SEPARATORS if shape.count(mark) >= len(lines) / 4]
-    if len(seen) < 2:  # nothing to choose between, so spare the sniffer's start-up
-        return seen[0] if seen else " "
+    if not seen:
+        return "," if lines and fold(lines[0]) in job.known_names else " "
+    # With nothing to choose between, spare the sniffer's start-up.
+    return (
+        seen[0] if len(seen) == 1 else _sniff(shape[: shape.find("\n", SNIFFED_BYTES) + 1 or None])
+    )
+
+
+@lru_cache(maxsize=4)  # a file's first lines are looked at more than once
+def _sniff(shape: str) -> str:
     import duckdb
 
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as db:
         sample = Path(folder, "sample.csv")
-        sample.write_text(shape[: shape.find("\n", SNIFFED_BYTES) + 1 or None])
+        sample.write_text(shape)
         query = "SELECT Delimiter FROM sniff_csv(?, quote = '\"', ignore_errors = true)"
         try:
             return str(db.execute(query, [str(sample)]).fetchall()[0][0])

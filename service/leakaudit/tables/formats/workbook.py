@@ -1,6 +1,7 @@
 """XLSX and the other workbooks that calamine reads, by way of CSV."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from leakaudit.core.errors import TableError
+from leakaudit.core.errors import LimitError, TableError
 from leakaudit.tables import bounds
 from leakaudit.tables.formats import delimited
 from leakaudit.tables.job import Job
@@ -20,7 +21,7 @@ _CONVERTER = Path(__file__).with_name("sheet_to_csv.py")
 
 def header(source: Source, job: Job) -> list[str]:
     rows = delimited.HEAD_LINES + (job.options.skip_rows or 0)
-    return list(delimited.parse(_as_csv(source, job, rows), _for_csv(job), source.limits))
+    return list(delimited.parse(_as_csv(source, job, rows), _for_csv(job), source.limits).columns)
 
 
 def read(source: Source, job: Job) -> pd.DataFrame:
@@ -46,6 +47,12 @@ def _as_csv(source: Source, job: Job, rows: int | None) -> bytes:
         capture_output=True,
         check=False,
     )
+    if cap := re.search(rb"Cell limit exceeded .*max (\d+)", child.stderr):
+        raise LimitError(
+            "limit_exceeded",
+            f"A sheet spans more than {int(cap[1]):,} cells, the limit for workbooks. Delete stray "
+            "cells, or save the table as CSV.",
+        )
     if child.returncode and any(sign in child.stderr for sign in (b"alloc", b"MemoryError")):
         raise bounds.too_many("bytes once unpacked", "max_decompressed_bytes", limits)
     if child.returncode:

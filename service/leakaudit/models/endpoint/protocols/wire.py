@@ -38,9 +38,9 @@ def cells(column: pd.Series) -> list[Any]:
     """Python's own values; None and NaN are both sent as null."""
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return column.tolist()
-    values: list[Any] = column.to_numpy(object, na_value=None).tolist()
+    values: list[Any] = np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
     if column.dtype.kind == "M":
-        return [None if pd.isna(value) else value.isoformat() for value in values]
+        return [value and value.isoformat() for value in values]
     return values
 
 
