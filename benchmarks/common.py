@@ -32,3 +32,22 @@ def markdown_table(rows):
     return "\n".join(
         [line(rows[0]), "|---" * len(rows[0]) + "|", *(line(r.values()) for r in rows)]
     )
+
+
+def pipeline_for(table, label, estimator):
+    """`estimator` behind the usual preprocessing, fitted on `table`."""
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    features = table.drop(columns=label)
+    numbers = list(features.select_dtypes("number"))
+    encode = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (
+            OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+            [name for name in features if name not in numbers],
+        ),
+    )
+    return make_pipeline(encode, estimator).fit(features, table[label])

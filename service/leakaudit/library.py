@@ -126,4 +126,4 @@ def _joined(features: object, labels: object, name: str) -> pd.DataFrame:
             f"A pair (X, y) needs one label for each row, and no column {name!r} in X; "
             "`label` gives y another name.",
         )
-    return table.assign(**{name: column})
+    return pd.concat([table, pd.Series(column, table.index, name=name)], axis=1)

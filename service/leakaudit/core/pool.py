@@ -10,6 +10,7 @@ from pandas.api.types import is_numeric_dtype
 from leakaudit.core.arrays import Array, Bools, Floats, Ints
 
 COPIES_KEPT_TOGETHER = 8
+MISSING = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -60,17 +61,22 @@ def fingerprint(rows: pd.DataFrame, after: Ints | None = None) -> Ints:
     """A hash of each row that ignores column order and how the file stored its numbers."""
     combined = np.zeros(len(rows), np.uint64) if after is None else after
     for name in sorted(rows.columns, key=str):
-        column = rows[name]
-        if is_numeric_dtype(column):
-            with np.errstate(over="ignore"):
-                numbers = column.to_numpy(np.float32, na_value=np.nan) + np.float32(0)  # -0 is 0
-            hashes = np.nan_to_num(numbers, nan=np.inf).view(np.uint32).astype(np.uint64)
-        else:
-            codes, values = pd.factorize(column)
-            texts = np.asarray(values.astype(str), dtype=object)
-            hashes = np.append(pd.util.hash_array(texts, categorize=False), np.uint64(0))[codes]
-        combined = _mix(combined, hashes)
+        combined = _mix(combined, _cell_hashes(rows[name]))
     return combined
+
+
+def _cell_hashes(column: pd.Series) -> Array:
+    if is_numeric_dtype(column):
+        with np.errstate(over="ignore"):
+            numbers = column.to_numpy(np.float32, na_value=np.nan) + np.float32(0)  # -0 is 0
+        return np.where(np.isnan(numbers), MISSING, numbers.view(np.uint32)).astype(np.uint64)
+    codes, values = pd.factorize(column)
+    texts = pd.Series(values.astype(str))
+    as_numbers = _cell_hashes(pd.to_numeric(texts, errors="coerce"))
+    as_text = pd.util.hash_array(texts.to_numpy(object), categorize=False)
+    return np.append(np.where(as_numbers == MISSING, as_text, as_numbers), np.uint64(MISSING))[
+        codes
+    ]
 
 
 def shuffle(keys: list[Ints], members: Bools, seed: int, *, by_person: bool = False) -> Ints:

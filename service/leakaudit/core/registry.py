@@ -1,11 +1,13 @@
 """Every adversary, in the order of a report."""
 
 from leakaudit.core.adversaries import (
+    attribute_equations,
     attribute_oracle,
     boundary,
     bounded_loss,
     colluding,
     confidence,
+    equations,
     fused,
     general,
     imputed,
@@ -15,6 +17,7 @@ from leakaudit.core.adversaries import (
     quantile,
     rmia,
     robust,
+    stored_rows,
     threshold,
     threshold_retrained,
     threshold_train_only,
@@ -36,9 +39,12 @@ ADVERSARIES: tuple[MembershipAdversary | AttributeAdversary, ...] = (
     rmia.ADVERSARY,
     quantile.ADVERSARY,
     learned.ADVERSARY,
+    equations.ADVERSARY,
+    stored_rows.ADVERSARY,
     fused.ADVERSARY,
     general.ADVERSARY,
     imputed.ADVERSARY,
+    attribute_equations.ADVERSARY,
     uniform_reduction.ADVERSARY,
     multi_query_reduction.ADVERSARY,
 )

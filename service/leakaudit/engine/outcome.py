@@ -60,7 +60,12 @@ def conclude(
     revealed = list(_revealed(findings))
     report = Report(
         verdict=ruling.verdict,
-        reasons=[*ruling.reasons, *_scope(case, findings), *(each.message for each in revealed)],
+        reasons=[
+            *_named(case, closer),
+            *ruling.reasons,
+            *_scope(case, findings),
+            *(each.message for each in revealed),
+        ],
         obstacles=ruling.obstacles,
         rows_needed=ruling.rows_needed,
         assumptions=conditions.assumptions(case),
@@ -159,8 +164,28 @@ def _headlines(
             # The strong label-only adversaries run only in an audit of a labels release.
             partial = level == "labels" and not case.hard and case.release != "labels"
             verdict = None if partial and ruling.verdict != "fail" else ruling.verdict
+            if rulings[case.release].verdict == "pass":  # less access cannot give away more
+                verdict = "pass"
             within = [result for result in membership if allows(level, result.access)]
             yield results.headline(level, verdict, within, case.options.policy.at_fpr)
+
+
+def _named(case: Case, closer: Individuals | None) -> Iterator[str]:
+    """Where membership is unknown, this is the answer that was asked for."""
+    if case.options.membership == "known" or closer is None:
+        return
+    exposure = closer.exposure
+    if exposure.count:
+        yield (
+            f"{exposure.count:,} of the {len(case.truth.candidates):,} candidates appear to have "
+            f"been in the training set; about {exposure.false_discovery_rate:.0%} of those may be "
+            "named by mistake."
+        )
+    else:
+        yield (
+            "No candidate could be tied to the training set. The method names none until it can "
+            f"name about {exposure.floor:,}."
+        )
 
 
 def _scope(case: Case, findings: Findings) -> Iterator[str]:

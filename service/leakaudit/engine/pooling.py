@@ -86,8 +86,8 @@ def _persons(column: pd.Series) -> Ints:
             f"The `group` column {column.name!r} has under {MIN_PEOPLE} values. It should name the "
             "person whom each row is about.",
         )
-    # As text, because ids are too long for the float32 that rows are hashed in.
-    return fingerprint(column.astype(str).str.removesuffix(".0").to_frame())
+    # Not `fingerprint`, whose float32 would merge long ids.
+    return pd.util.hash_array(column.astype(str).str.removesuffix(".0").to_numpy(object))
 
 
 def _check_sizes(members: Bools) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from leakaudit.core.arrays import Array
 from leakaudit.core.judge.decision import Trial
 from leakaudit.engine import wording
+from leakaudit.engine.case import Case
 from leakaudit.engine.control import Control
 from leakaudit.engine.findings import AttributeFinding, MembershipFinding
 from leakaudit.engine.request import Policy
@@ -30,39 +32,46 @@ class Charge(Trial):
 
     @property
     def subject(self) -> str:
-        name = self.finding.name
+        adversary = f"the adversary '{self.finding.name}'"
         if isinstance(self.finding, AttributeFinding):
             what = "gain" if self.measure == "gain" else "advantage"
-            return f"the {what} of {name} on '{self.finding.attribute.name}'"
-        return f"the {'detection rate' if self.measure == 'detection' else 'advantage'} of {name}"
+            return f"the {what} of {adversary} on '{self.finding.attribute.name}'"
+        what = "share picked out by" if self.measure == "detection" else "advantage of"
+        return f"the {what} {adversary}"
 
-    def sentence(self, control: Control) -> str:
-        finding, truth = self.finding, control.truth
+    def sentence(self, case: Case) -> str:
+        finding, truth = self.finding, case.truth
         someone, limit = wording.HOLDER[finding.access], wording.limit(self.limit)
-        figure = f"{self.subject} is {wording.span(self.figure.estimate)}, and the limit is {limit}"
+        excess = f"of {wording.percent(self.figure.value)}, where the limit is {limit}."
+        known = case.options.membership == "known"
+
+        def rates(hits: Array) -> list[str]:
+            sides = truth.candidates, truth.holdout
+            return [wording.in_a_hundred(hits[side].mean()) for side in sides]
+
         if isinstance(finding, AttributeFinding):
-            column, right = f"'{finding.attribute.name}'", finding.right
-            others = wording.in_a_hundred(right[truth.holdout].mean())
+            guesses = f"{someone} guesses '{finding.attribute.name}' for"
+            members, others = rates(finding.right)
             if self.measure == "gain":
-                unaided = wording.in_a_hundred(finding.baseline_right[truth.holdout].mean())
+                unaided = rates(finding.baseline_right)[1]
                 return (
-                    f"{someone} guesses {column} for {others} people it never saw, against "
-                    f"{unaided} with no model: {figure}."
+                    f"{guesses} {others} people it never saw, against {unaided} with no model: "
+                    f"a gain {excess}"
                 )
-            return (
-                f"{someone} guesses {column} for "
-                f"{wording.in_a_hundred(right[truth.candidates].mean())} of the people it was "
-                f"trained on, against {others} others: {figure}."
-            )
+            whom = "the people it was trained on" if known else "the candidates"
+            return f"{guesses} {members} of {whom}, against {others} others: an advantage {excess}"
         if self.measure == "detection":
-            found, wrong = self.figure.value, control.fpr
+            found, wrong = map(
+                wording.in_a_hundred, (self.figure.value, case.options.policy.at_fpr)
+            )
+            ending = f". The limit is {limit}."
         else:
-            says = finding.figures.says_member
-            found, wrong = says[truth.candidates].mean(), says[truth.holdout].mean()
+            found, wrong = rates(finding.figures.says_member)
+            ending = f": an advantage {excess}"
+        whom = "those it was trained on" if known else "the candidates"
         return (
-            f"{someone} and {'has ' * (finding.access != 'file')}a list of these people picks out "
-            f"{wording.in_a_hundred(found)} of those it was trained on, and wrongly flags "
-            f"{wording.in_a_hundred(wrong)} others: {figure}."
+            f"{someone} and a list of these people picks out {found} of {whom}, and wrongly flags "
+            f"{wrong} others{ending}"
         )
 
 

@@ -48,7 +48,7 @@ def rule(case: Case, findings: Findings, level: Access, obstacles: list[Notice])
     if individuals and not control.blind.shifted:
         obstacles += individuals.obstacles
 
-    reasons = [trial.sentence(control) for trial in _worst_of_each_kind(standing)]
+    reasons = [trial.sentence(case) for trial in _worst_of_each_kind(standing)]
     if privacy and privacy.refuted:
         reasons.append(
             f"The claim of ε = {privacy.claimed_epsilon:g} is refuted: the success of "

@@ -7,8 +7,8 @@ from leakaudit.core.schema import Access
 
 MAX_NAMES = 8
 HOLDER: dict[Access, str] = {
-    "labels": "Someone who sees only the model's answers",
-    "scores": "Someone who sees the model's scores",
+    "labels": "Someone with only the model's answers",
+    "scores": "Someone with the model's scores",
     "file": "Someone with this model's file",
 }
 

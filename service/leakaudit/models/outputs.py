@@ -42,11 +42,11 @@ def gives_labels(answers: Array) -> bool:
 def infer_task(answers: Array | None, labels: pd.Series | None) -> Task:
     if answers is not None and (answers.ndim == 2 or answers.dtype.kind not in "fiu"):
         return "classification"
-    chances = answers is None or bool(((answers >= 0) & (answers <= 1)).all())
     if labels is None:
+        chances = answers is None or ((answers >= 0) & (answers <= 1)).all()
         return "classification" if chances else "regression"
     distinct = labels.nunique()
-    if not is_numeric_dtype(labels) or (distinct <= 2 and chances):
+    if not is_numeric_dtype(labels) or distinct <= 2:
         return "classification"
     few = distinct <= min(MAX_INFERRED_CLASSES, len(labels) / 4)
     whole = gives_labels(labels.to_numpy(float)) and (answers is None or gives_labels(answers))
