@@ -9,7 +9,7 @@ folds share one scale.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Bools, Floats, Ints
@@ -18,11 +18,13 @@ from leakaudit.core.references.ranks import shares_below
 from leakaudit.core.results import Scores, Skipped
 
 KNOTS = np.array([0, 0.03, 0.1, 0.25, 0.5, 0.75, 0.87, 0.94, 0.97, 0.99, 0.997, 1])
-LASSO = 1.0
-"""The standard errors by which a ramp must help before it gets any weight."""
+ODDS = np.log((KNOTS + 0.002) / (1.002 - KNOTS)) / 4
+SHAPES = np.vstack([ODDS, np.maximum(ODDS, 0), KNOTS > KNOTS[:-1, None]])
+"""Heights at the knots: two smooth shapes, then a ramp between each knot and the next."""
+LASSO = np.array([1.5, 1.5, *[3] * (len(KNOTS) - 1)])
+"""The standard errors by which each shape must help before it gets any weight."""
 RIDGE = 0.3
-LEAST_RUN = 4
-"""Members above every non-member that earn a score a step of its own."""
+RUN_BY_LUCK = 0.02
 TIE_BREAK = 0.01
 MAX_COMMON_ROWS = 40_000
 TOP_ROWS = 1_000
@@ -69,16 +71,34 @@ def _combine(evidence: Evidence, taught: Floats, members: Bools, applied: Floats
     if members.all() or not members.any():
         return np.asarray(applied.mean(axis=0))
     rows, counts = _sample(taught)
-    curves = [_shapes(ranks, members) for ranks in taught]
-    design = np.concatenate(
-        [_evaluate(ranks[rows], *curve) for ranks, curve in zip(taught, curves, strict=True)]
+    design = np.stack(
+        [np.interp(ranks[rows], KNOTS, shape) for ranks in taught for shape in SHAPES]
     )
-    weights, intercept = _fit_rising(evidence, design, members[rows], counts)
-    parts = np.split(weights, np.cumsum([len(shapes) for _, shapes in curves])[:-1])
-    total = np.full(applied.shape[1], intercept - np.log(members.mean() / (1 - members.mean())))
-    for ranks, (knots, shapes), part in zip(applied, curves, parts, strict=True):
-        total += np.interp(ranks, knots, part @ shapes) + TIE_BREAK * (part.sum() + 0.01) * ranks
-    return total
+    lasso = np.tile(LASSO, len(taught))
+    weights, intercept = _fit_rising(evidence, design, members[rows], counts, lasso)
+    curves = weights.reshape(len(taught), -1) @ (SHAPES + TIE_BREAK * KNOTS) + TIE_BREAK**2 * KNOTS
+    expected, total = (
+        intercept
+        + sum(np.interp(line, KNOTS, curve) for line, curve in zip(ranks, curves, strict=True))
+        for ranks in (taught, applied)
+    )
+    for known, ranks in zip(taught, applied, strict=True):
+        total = np.maximum(total, _unmistakable(known, members, expected, ranks))
+    return np.asarray(total - logit(members.mean()))
+
+
+def _unmistakable(known: Floats, members: Bools, expected: Floats, ranks: Floats) -> Floats:
+    """The least log-odds of rows where one score showed only members, to the fit's surprise.
+
+    A handful of them cannot move the fit, yet they are what an audit must not miss.
+    """
+    best_outsider = known[~members].max()
+    above = known > best_outsider
+    run = np.sort(known[above])
+    if len(run) < 3 or expit(expected[above]).prod() > RUN_BY_LUCK:
+        return np.full(len(ranks), -np.inf)
+    passed = np.interp(ranks, np.append(best_outsider, run), np.arange(len(run) + 1))
+    return np.where(passed > 0, np.log(len(run) * (1 + passed) / 2), -np.inf)
 
 
 def _sample(ranks: Floats) -> tuple[Ints, Floats]:
@@ -89,24 +109,8 @@ def _sample(ranks: Floats) -> tuple[Ints, Floats]:
     return rows, np.where(top[rows], 1, max(1, len(common) / MAX_COMMON_ROWS))
 
 
-def _shapes(ranks: Floats, members: Bools) -> tuple[Floats, Floats]:
-    """Knots, and each rising shape's height at them."""
-    knots = KNOTS
-    best_outsider = ranks[~members].max()
-    run = ranks[ranks > best_outsider]
-    if len(run) >= LEAST_RUN:
-        knots = np.union1d(knots, [best_outsider, run.min()])
-    ramps = np.triu(np.ones((len(knots) - 1, len(knots))), 1)
-    odds = np.log((knots + 0.002) / (1.002 - knots))
-    return knots, np.vstack([ramps, odds / 4, np.maximum(odds, 0) / 4])
-
-
-def _evaluate(ranks: Floats, knots: Floats, shapes: Floats) -> Floats:
-    return np.stack([np.interp(ranks, knots, shape) for shape in shapes])
-
-
 def _fit_rising(
-    evidence: Evidence, design: Floats, members: Bools, counts: Floats
+    evidence: Evidence, design: Floats, members: Bools, counts: Floats, lasso: Floats
 ) -> tuple[Floats, float]:
     """Penalised logistic regression with no negative weight, by Newton steps."""
     from scipy.optimize import nnls
@@ -114,8 +118,8 @@ def _fit_rising(
     share = np.average(members, weights=counts)
     means = design @ counts / counts.sum()
     design = design - means[:, None]
-    penalty = LASSO * np.sqrt(share * (1 - share) * (design**2 @ counts))
-    weights, intercept = np.zeros(len(design)), float(np.log(share / (1 - share)))
+    penalty = lasso * np.sqrt(share * (1 - share) * (design**2 @ counts))
+    weights, intercept = np.zeros(len(design)), float(logit(share))
     for _ in range(NEWTON_STEPS):
         evidence.proceed()
         logits = weights @ design + intercept
