@@ -27,3 +27,10 @@ def data_dir():
 def public_table(data_dir):
     read = cache(lambda name: pd.read_csv(data_dir / f"{name}.csv.gz"))
     return lambda name: read(name).copy()
+
+
+def pytest_sessionfinish(session):
+    """CI supplies everything that a test may need, so a skip there is a fault."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("LEAKAUDIT_TEST_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

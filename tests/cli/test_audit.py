@@ -65,13 +65,20 @@ def test_options_go_over_the_request_file_and_inconclusive_exits_3(audit, tmp_pa
     request.write_text('\ufeff{"seed": 7, "policy": {"max_advantage": 0.5, "max_tpr": 0.2}}')
 
     done = audit(
-        "--prediction=p", *QUICK, "--request", request, "--max-advantage=0.03", "--out", out
+        "--prediction=p",
+        *QUICK,
+        "--request",
+        request,
+        "--set=policy.at_fpr=0.02",
+        "--max-advantage=0.03",
+        "--out",
+        out,
     )
 
     assert done.returncode == 3, done.stderr
     report = json.loads(out.read_text())
     assert (report["policy"]["max_advantage"], report["policy"]["max_tpr"]) == (0.03, 0.2)
-    assert report["provenance"]["seed"] == 7
+    assert (report["provenance"]["seed"], report["policy"]["at_fpr"]) == (7, 0.02)
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,12 @@ def audit(
         Option(metavar="NAME=VARIABLE", help="Send the endpoint a header, read from a variable."),
     ] = None,
     request: Annotated[Path | None, _table("JSON with any field of an audit request.")] = None,
+    setting: Annotated[
+        Names,
+        Option(
+            "--set", metavar="FIELD=VALUE", help="One field, such as table.decimal=, or seed=1."
+        ),
+    ] = None,
     server: Annotated[
         str | None, Option(metavar="URL", help="Audit on this service, with LEAKAUDIT_API_KEY.")
     ] = None,
@@ -84,6 +90,7 @@ def audit(
         model=None if is_url or model is None else Path(model),
         tables=(candidates, holdout),
         request=request,
+        settings=setting or [],
         fields={
             "label": label,
             "sensitive": sensitive,

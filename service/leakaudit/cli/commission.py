@@ -2,7 +2,10 @@
 
 import json
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +25,15 @@ class Commission:
 
 
 def commission(
-    *, model: Path | None, tables: tuple[Path, Path], request: Path | None, fields: dict[str, Any]
+    *,
+    model: Path | None,
+    tables: tuple[Path, Path],
+    fields: dict[str, Any],
+    request: Path | None = None,
+    settings: Sequence[str] = (),
 ) -> Commission:
-    """`fields` from the command line go over those in the request file."""
-    fields = _merged(_read(request) if request else {}, fields)
+    """`fields` go over `settings`, and those over the request file."""
+    fields = reduce(_merged, [*map(_setting, settings), fields], _read(request) if request else {})
     options = parse(Options, {name: value for name, value in fields.items() if name != "endpoint"})
     endpoint = fields.get("endpoint")
     if sum(part is not None for part in (model, endpoint, options.predictions)) != 1:
@@ -63,6 +71,18 @@ def _read(path: Path) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise RequestError("invalid_request", f"{path} must hold one JSON object.")
     return fields
+
+
+def _setting(text: str) -> dict[str, Any]:
+    """`a.b=1` as {"a": {"b": 1}}. A value that is not JSON is text."""
+    path, equals, written = text.partition("=")
+    if not equals:
+        raise RequestError("invalid_request", "--set takes FIELD=VALUE, such as seed=1.")
+    value: Any = written
+    with suppress(ValueError):
+        value = json.loads(written)
+    *parents, name = path.split(".")
+    return reduce(lambda inner, parent: {parent: inner}, reversed(parents), {name: value})
 
 
 def _merged(base: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

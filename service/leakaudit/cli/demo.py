@@ -48,7 +48,6 @@ def demo(
             job = commission.commission(
                 model=model,
                 tables=(candidates, holdout),
-                request=None,
                 fields={"label": LABEL, "sensitive": [SENSITIVE]},
             )
             service = remote.Service(_address(process), key, trust_env=False)
@@ -67,7 +66,7 @@ def _overfit(folder: Path) -> tuple[Path, Path, Path]:
 
     patients = load_diabetes(as_frame=True, scaled=False).frame.rename(columns={"target": LABEL})
     members, others = train_test_split(patients, test_size=0.5, random_state=0)
-    forest = RandomForestRegressor(20, max_features=0.5, bootstrap=False, random_state=0)
+    forest = RandomForestRegressor(30, random_state=0)
     forest.fit(members.drop(columns=LABEL), members[LABEL])
     # skops holds no pickle, so the demo also runs where a model cannot be confined.
     paths = folder / "model.skops", folder / "candidates.csv", folder / "holdout.csv"

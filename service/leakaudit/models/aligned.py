@@ -108,8 +108,8 @@ class Aligned(Model):
         if not inside or np.abs(answers.sum(axis=1) - 1).max() > SUM_SLACK:
             raise self._fault(
                 "scores that are not probabilities: they leave [0, 1] or do not add up to 1",
-                "Have it answer with probabilities. For logits from a file, set `model_file.output`; "
-                "for a regressor, set `task`.",
+                "Have it answer with probabilities. For a file that gives logits, set "
+                "`model_file.output`; for a regressor, set `task`.",
             )
         if answers.shape[1] != self._classes.known:
             raise self._fault("a changing number of columns", "")
