@@ -15,7 +15,7 @@ QUICK = {"adversaries": ["threshold", "bounded_loss"], "references": 0}
 WITH_REFERENCES = {"adversaries": ["threshold", "lira"], "references": 4}
 
 
-def write_sample(folder, *, rows=200, trees=5, seed=0):
+def write_sample(folder, *, rows=200, trees=5, depth=None, seed=0):
     """An overfitted forest and its two tables. `person` makes each row easy to search for."""
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(rng.normal(size=(2 * rows, 3)).round(4), columns=FEATURES[:3])
@@ -23,7 +23,7 @@ def write_sample(folder, *, rows=200, trees=5, seed=0):
     table["ill"] = (table["a"] + rng.normal(scale=3, size=2 * rows) > 0).astype(int)
     table["person"] = [f"person-{seed}-{number:x}" for number in rng.integers(2**60, size=2 * rows)]
     candidates, holdout = table[:rows], table[rows:]
-    forest = RandomForestClassifier(trees, bootstrap=False, random_state=seed)
+    forest = RandomForestClassifier(trees, max_depth=depth, bootstrap=False, random_state=seed)
     folder.mkdir(parents=True, exist_ok=True)
     joblib.dump(forest.fit(candidates[FEATURES], candidates["ill"]), folder / "model.joblib")
     candidates.to_csv(folder / "candidates.csv", index=False)

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -152,3 +152,24 @@ def running_service(tmp_path, **env):
         yield service.start()
     finally:
         service.close()
+
+
+def refusal(reply, status, code):
+    """The `detail` of a reply that must be this problem document."""
+    assert reply.headers["content-type"] == "application/problem+json", reply.text
+    problem = reply.json()
+    assert (reply.status_code, problem["status"], problem["code"]) == (status, status, code), (
+        problem
+    )
+    return problem["detail"]
+
+
+def files_holding(folder, *needles):
+    """The files, logs and databases under `folder` in which any of these texts is found."""
+    found = []
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                if path.is_file() and any(text.encode() in path.read_bytes() for text in needles):
+                    found.append(path)
+    return found

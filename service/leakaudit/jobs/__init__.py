@@ -1,0 +1,1 @@
+"""Durable workflows over the engine's steps, and the workers that run them."""

@@ -1,0 +1,138 @@
+"""Taking in files and audits, and refusing at once whatever can be known to be wrong."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+import sqlalchemy as sa
+
+from leakaudit.core.errors import RequestError, TableError
+from leakaudit.engine.precheck import precheck
+from leakaudit.engine.request import AuditRequest, public_request
+from leakaudit.jobs.logs import log
+from leakaudit.jobs.queues import Queues
+from leakaudit.models.endpoint import check_allowed
+from leakaudit.models.files import sniff
+from leakaudit.store import Store
+from leakaudit.store.audits import IS_ACTIVE
+from leakaudit.store.errors import QueueFull
+from leakaudit.store.records import AuditRecord, Kind, UploadRecord, new_id
+from leakaudit.tables import read_header
+from leakaudit.tables.options import ReadOptions
+
+LONGEST_NAME = 255
+# A larger table with read options is not fetched just to check its header. A worker checks it.
+LARGEST_REREAD = 64 * 2**20
+
+
+class Intake:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._queues = Queues(store.database)
+
+    def upload(self, project: str, kind: Kind, name: str, content: BinaryIO) -> UploadRecord:
+        name = name.replace("\0", "")[:LONGEST_NAME]
+        upload = UploadRecord(id=new_id(kind), project=project, kind=kind, name=name)
+        with self._folder() as folder, (folder / kind).open("w+b") as file:
+            shutil.copyfileobj(content, file)
+            upload.size = file.tell()
+            file.seek(0)
+            upload.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            if kind == "model":
+                upload.format = sniff(folder / kind, self._store.settings.limits)
+            else:
+                upload.columns = self._header(folder / kind)
+            self._store.uploads.add(upload, folder / kind)
+        return upload
+
+    def submit(self, project: str, request: AuditRequest, key: str | None) -> AuditRecord:
+        if earlier := self._repeated(project, request, key):
+            return earlier
+        audit = self._checked(project, request)
+        audit.idempotency_key = key
+        limit = self._store.settings.max_queued_audits
+        backlog = sa.select(sa.func.count()).where(AuditRecord.project == project, IS_ACTIVE)
+        try:
+            with self._store.audits.adding(audit, request) as session:
+                if session.execute(backlog).scalar_one() > limit:
+                    raise QueueFull(
+                        "too_many_audits",
+                        f"This project has reached its limit of {limit} audits that have not "
+                        "ended (max_queued_audits). Wait for one, or cancel one.",
+                    )
+                self._queues.enqueue(session, project, audit.id)
+        except sa.exc.IntegrityError:
+            if earlier := self._repeated(project, request, key):  # it came in meanwhile
+                return earlier
+            raise
+        log.info("Audit accepted", extra={"audit_id": audit.id, "project": project})
+        return audit
+
+    def cancel(self, audit: AuditRecord) -> None:
+        if audit.active and self._store.audits.cancel(audit.id):
+            log.info("Audit cancelled", extra={"audit_id": audit.id})
+            self._queues.withdraw(audit.id)
+
+    def delete(self, audit: AuditRecord) -> None:
+        self.cancel(audit)
+        self._store.audits.delete(audit.id)
+
+    def _repeated(self, project: str, request: AuditRequest, key: str | None) -> AuditRecord | None:
+        earlier = self._store.audits.submitted_as(project, key) if key else None
+        if earlier and earlier.request != public_request(request):
+            raise RequestError(
+                "idempotency_key_reused",
+                "This Idempotency-Key was first sent with another request. Use a new key.",
+            )
+        return earlier
+
+    def _checked(self, project: str, request: AuditRequest) -> AuditRecord:
+        uploads = self._store.uploads
+        model = None
+        if request.model_id is not None:
+            model = uploads.get(project, "model", request.model_id)
+        candidates = uploads.get(project, "dataset", request.candidates_id)
+        holdout = uploads.get(project, "dataset", request.holdout_id)
+        if request.endpoint:
+            check_allowed(request.endpoint, self._store.projects.allowed_endpoints(project))
+        precheck(
+            request,
+            self._columns(candidates, request.table),
+            self._columns(holdout, request.holdout_table or request.table),
+        )
+        return AuditRecord(
+            id=new_id("audit"),
+            project=project,
+            request=public_request(request),
+            model_id=request.model_id,
+            model_name=model.name if model else None,
+            candidates_id=candidates.id,
+            holdout_id=holdout.id,
+        )
+
+    def _header(self, table: Path) -> list[str] | None:
+        """None for a table that an audit's read options may yet make sense of."""
+        try:
+            return read_header(table, limits=self._store.settings.limits)
+        except TableError as error:
+            if error.code == "empty_table":
+                raise
+            return None
+
+    def _columns(self, table: UploadRecord, options: ReadOptions) -> list[str] | None:
+        if table.columns is not None and options == ReadOptions():
+            return table.columns
+        if table.size > LARGEST_REREAD:
+            return None
+        with self._folder() as folder:
+            file = self._store.uploads.fetch(table, folder)
+            return read_header(file.path, options, self._store.settings.limits)
+
+    @contextmanager
+    def _folder(self) -> Iterator[Path]:
+        with TemporaryDirectory(dir=self._store.scratch.path) as folder:
+            yield Path(folder)

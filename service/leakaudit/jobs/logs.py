@@ -1,0 +1,57 @@
+"""Logs as JSON lines, each with the ids of the request and audit that it is about."""
+
+import logging
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import MappingProxyType
+from typing import Any
+
+from pythonjsonlogger.json import JsonFormatter
+
+from leakaudit.store.errors import Outage
+
+log = logging.getLogger("leakaudit")
+
+_ids: ContextVar[Mapping[str, str]] = ContextVar("ids", default=MappingProxyType({}))
+
+
+@contextmanager
+def about(**ids: str) -> Iterator[None]:
+    token = _ids.set({**_ids.get(), **ids})
+    try:
+        yield
+    finally:
+        _ids.reset(token)
+
+
+class Formatter(JsonFormatter):
+    def process_log_record(self, log_data: dict[str, Any]) -> dict[str, Any]:
+        return {**log_data, **_ids.get()}
+
+    def formatException(self, ei: Any) -> str:
+        """Where it was raised, but not its message, in which libraries quote rows and URLs."""
+        lines, error = [], ei[1]
+        while error is not None:
+            lines += [*traceback.format_tb(error.__traceback__), f"{type(error).__qualname__}\n"]
+            error = error.__cause__
+        return "".join(lines)
+
+
+def log_outage(outage: Outage) -> None:
+    log.warning(outage.detail, extra={"cause": outage.cause})
+
+
+def configure(level: str) -> None:
+    handler = logging.StreamHandler()
+    names = {"levelname": "level", "name": "logger"}
+    handler.setFormatter(Formatter(["levelname", "name"], rename_fields=names, timestamp=True))
+    # Libraries stay at WARNING at every level: below it, httpx logs endpoints' whole URLs.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    log.setLevel(level.upper())
+    dbos = logging.getLogger("dbos")
+    dbos.handlers = [handler]
+    dbos.propagate = False
+    dbos.setLevel(logging.WARNING)

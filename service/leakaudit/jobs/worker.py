@@ -1,0 +1,97 @@
+"""A process that runs audits."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import NoReturn
+
+from dbos import DBOS, DBOSPortableJSONSerializer
+
+from leakaudit.jobs.desk import Desk
+from leakaudit.jobs.housekeeping import Housekeeping
+from leakaudit.jobs.logs import log, log_outage
+from leakaudit.jobs.process import open_store
+from leakaudit.jobs.queues import APPLICATION, WORKFLOW_VERSION, Queues
+from leakaudit.jobs.workflows import Workflows, wake_queues
+from leakaudit.models import sandbox
+from leakaudit.settings import Settings
+from leakaudit.store.errors import Outage, explaining_outages
+
+REVIEW_SECONDS = 0.2  # how soon a cancelled audit lets go of its cores
+CHORE_SECONDS = 2
+
+
+def work(settings: Settings) -> NoReturn:
+    """Run jobs until SIGTERM or SIGINT, then hand over what is unfinished."""
+    sandbox.warm()
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+
+    store = open_store(settings)
+    worker_id = store.scratch.process_id
+    desk = Desk(store)
+    workflows = Workflows(store, desk)
+    chores = Housekeeping(store, workflows)
+    Queues(store.database).size(settings)
+    DBOS(
+        config={
+            "name": APPLICATION,
+            "application_version": WORKFLOW_VERSION,
+            "executor_id": worker_id,
+            "system_database_url": store.database.url.render_as_string(hide_password=False),
+            "serializer": DBOSPortableJSONSerializer(),
+            "run_migrations": False,
+            "enable_otlp": False,
+            "log_level": "WARNING",
+        }
+    )
+
+    def beat() -> None:
+        store.workers.beat(worker_id, settings.worker_timeout_seconds)
+
+    beat()  # before any job is claimed, or others would take it for a dead worker's
+    DBOS.launch()
+    store.bell.listen(lambda _: wake_queues())
+    wake_queues()
+    gc.freeze()
+    stopped = threading.Event()
+    heart = _repeat(beat, settings.worker_timeout_seconds / 6, until=stopped)
+    _repeat(desk.review, REVIEW_SECONDS, until=stopped)
+    for chore in (chores.take_over, chores.end_lost_audits, chores.erase):
+        _repeat(chore, CHORE_SECONDS, until=stopping)
+    log.info("Worker started", extra={"worker": worker_id, "cores": settings.cores})
+
+    stopping.wait()
+    log.info("Worker stopping", extra={"worker": worker_id, "jobs": len(workflows.in_hand)})
+    DBOS.destroy(workflow_completion_timeout_sec=settings.stop_seconds if workflows.in_hand else 0)
+    stopped.set()
+    heart.join()
+    _carrying_on(lambda: store.workers.retire([worker_id]))
+    store.close()
+    os._exit(0)  # an ordinary exit would wait for the steps that others are taking over
+
+
+def _repeat(chore: Callable[[], None], seconds: float, until: threading.Event) -> threading.Thread:
+    def loop() -> None:
+        while not until.is_set():
+            _carrying_on(chore)
+            until.wait(seconds)
+
+    thread = threading.Thread(target=loop, name=chore.__name__, daemon=True)
+    thread.start()
+    return thread
+
+
+def _carrying_on(chore: Callable[[], None]) -> None:
+    try:
+        with explaining_outages():
+            chore()
+    except Outage as outage:
+        log_outage(outage)
+        time.sleep(1)
+    except Exception:
+        log.exception("A chore failed")
