@@ -15,4 +15,4 @@ class FileOptions(Strict):
     label_encoder: str | None = None
     """In a dict bundle, the key of the encoder that turned labels into numbers."""
     output: Literal["logits", "probabilities"] | None = None
-    """What an ONNX model's scores are. Default: what its last operator implies."""
+    """What an ONNX model's scores are. Default: found by trying the graph."""

@@ -32,7 +32,7 @@ def saving_versions() -> Iterator[dict[str, str]]:
         yield found
 
 
-def _missing(module: str, name: str, saved_with: dict[str, str]) -> ModelError:
+def missing_class(module: str, name: str, saved_with: dict[str, str]) -> ModelError:
     package = module.partition(".")[0]
     if package in LIBRARIES:
         require(package)
@@ -57,14 +57,14 @@ def _load(file: IO[bytes], loading: Loading) -> tuple[Any, Origin]:
             try:
                 return super().find_class(module, name)
             except (ImportError, AttributeError):
-                raise _missing(module, name, saved_with) from None
+                raise missing_class(module, name, saved_with) from None
 
     with saving_versions() as saved_with:
         try:
             thing = Reader("", file, ensure_native_byte_order=True).load()
-        except (EOFError, pickle.UnpicklingError):
-            raise cut_short("pickle") from None
-        except Exception:
+        except Exception as error:
+            if isinstance(error, EOFError | pickle.UnpicklingError) or str(error).startswith("EOF"):
+                raise cut_short("pickle") from None
             if not saved_with:
                 raise
             advice = Origin(saved_with=saved_with).advice

@@ -55,9 +55,10 @@ class Bundle:
         ):
             names = tuple(map(str, self._items[key]))
         if key := self._choose("label_encoder", "labels", lambda _, item: _decodes(item, model)):
-            known = self._items[key].classes_
-            numbers = model.classes or range(len(known))
-            classes = tuple(plain(known[int(number)]) for number in numbers)
+            classes = tuple(map(plain, self._items[key].classes_))
+            if len(model.classes or classes) != len(classes):
+                problem = f"has other classes in {key!r} than its model has"
+                raise self._ask(problem, "Set model_file.label_encoder to the label's encoder")
         loose = [
             key for key, item in self._items.items() if key not in self._used and _transforms(item)
         ]
@@ -110,7 +111,7 @@ def _lists(key: str, item: Any, model: Description) -> bool:
 def _decodes(item: Any, model: Description) -> bool:
     if not is_a(item, "LabelEncoder") or model.task != "classification":
         return False
-    return model.classes is None or model.classes == tuple(range(len(item.classes_)))
+    return model.classes in (None, tuple(range(len(item.classes_))), tuple(item.classes_))
 
 
 def _transforms(item: Any) -> bool:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
 from sklearn.utils.multiclass import _ovr_decision_function
 
 from leakaudit.core.arrays import Array
@@ -15,9 +14,17 @@ from leakaudit.core.results import Notice
 from leakaudit.core.schema import Task
 from leakaudit.models.live import libraries
 from leakaudit.models.live.inputs import Intake
-from leakaudit.models.live.predictor import Predictor, plain, with_complement
+from leakaudit.models.live.predictor import Predictor, from_margins, plain
 from leakaudit.models.live.recipe import calibrates_frozen, fresh
-from leakaudit.models.live.structure import is_a, is_estimator, last_step, library, outline, walk
+from leakaudit.models.live.structure import (
+    is_a,
+    is_estimator,
+    last_step,
+    library,
+    outline,
+    walk,
+    was_fitted,
+)
 from leakaudit.models.origin import LIBRARIES, installed
 
 _MARGINS = Notice(
@@ -29,6 +36,9 @@ _MARGINS = Notice(
 
 class Estimator(Predictor):
     def __init__(self, estimator: Any) -> None:
+        last = last_step(estimator)
+        if type(last).__module__.partition(".")[0] in LIBRARIES and not was_fitted(last):
+            raise ModelError("model_unfitted", "The model is not fitted. Save it after `fit`.")
         self.subject = self._estimator = estimator
         self._intake = Intake(estimator)
         self._classes = _classes(estimator)
@@ -45,7 +55,7 @@ class Estimator(Predictor):
             task=task,
             inputs=self._intake.stated,
             classes=None if self._classes is None else tuple(map(plain, self._classes)),
-            resampled=any(hasattr(part, "fit_resample") and _is_sampler(part) for part in parts),
+            resampled=any(map(_resamples, parts)),
             recipe=None
             if not (task and is_estimator(estimator) and hasattr(estimator, "fit"))
             else ("approximate" if approximate else "exact"),
@@ -78,8 +88,9 @@ class Estimator(Predictor):
         return answer
 
 
-def _is_sampler(part: Any) -> bool:
-    return not is_a(part, "Pipeline")
+def _resamples(part: Any) -> bool:
+    samples = hasattr(part, "fit_resample") or library(part) == "imblearn"
+    return samples and not is_a(part, "Pipeline")
 
 
 def _classes(estimator: Any) -> Any:
@@ -123,6 +134,4 @@ def _answer(estimator: Any, rows: Any) -> Any:
     margins = np.asarray(estimator.decision_function(rows), dtype=float)
     if margins.ndim == 2 and getattr(last_step(estimator), "decision_function_shape", "") == "ovo":
         margins = _ovr_decision_function(margins < 0, -margins, len(estimator.classes_))
-    # Without this, wide margins would all round to 0 or 1 and lose their order.
-    margins = np.arcsinh(margins)
-    return with_complement(expit(margins)) if margins.ndim == 1 else softmax(margins, axis=1)
+    return from_margins(margins)

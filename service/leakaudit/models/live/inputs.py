@@ -9,14 +9,19 @@ import pandas as pd
 
 from leakaudit.core.model import Column, Inputs
 from leakaudit.models.live import libraries
-from leakaudit.models.live.predictor import is_positional, plain, positions
+from leakaudit.models.live.predictor import TypedCategory, is_positional, plain, positions
 from leakaudit.models.live.structure import fitted_parts, is_a, steps, unwrapped
 
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 _NUMERIC_MODULES = tuple(
     f"sklearn.{name}"
-    for name in ["preprocessing._data", "preprocessing._polynomial", "preprocessing._discretization", "decomposition", "linear_model", "svm", "tree", "neighbors", "naive_bayes", "neural_network", "discriminant_analysis", "gaussian_process", "kernel_", "impute._knn", "impute._iterative", "ensemble._forest", "ensemble._gb", "ensemble._hist"]
-)
+    for name in [
+        "preprocessing._data", "preprocessing._polynomial", "preprocessing._discretization",
+        "decomposition", "linear_model", "svm", "tree", "neighbors", "naive_bayes",
+        "neural_network", "discriminant_analysis", "gaussian_process", "kernel_", "impute._knn",
+        "impute._iterative", "ensemble._forest", "ensemble._gb", "ensemble._hist",
+    ]
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,7 @@ def as_category(values: pd.Series, column: Column) -> pd.Series:
         return values.astype("category")
     known = pd.Index([value for value in column.categories if value is not None])
     codes = known.get_indexer(pd.Index(values))
+    known = known.astype(column.dtype) if isinstance(column, TypedCategory) else known
     return pd.Series(pd.Categorical.from_codes(codes, known), index=values.index)
 
 

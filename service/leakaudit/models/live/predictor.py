@@ -7,10 +7,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 
 from leakaudit.core.arrays import Array
-from leakaudit.core.model import Description
+from leakaudit.core.model import Column, Description
 from leakaudit.core.schema import Value
+
+
+class TypedCategory(Column):
+    """A categorical whose categories must also have the dtype that they had in training."""
+
+    dtype: str
 
 
 class Predictor(ABC):
@@ -63,3 +70,9 @@ def plain(value: Any) -> Value:
 
 def with_complement(positive: Array) -> Array:
     return np.column_stack([1 - positive, positive])
+
+
+def from_margins(margins: Array) -> Array:
+    """Scores in the margins' order. Unsquashed, wide margins would all round to 0 or 1."""
+    margins = np.arcsinh(margins)
+    return with_complement(expit(margins)) if margins.ndim == 1 else softmax(margins, axis=1)

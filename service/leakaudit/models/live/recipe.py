@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.base import clone
 
 from leakaudit.models.live import libraries
-from leakaudit.models.live.structure import fitted_parts, is_a, is_estimator, unwrapped
+from leakaudit.models.live.structure import fitted_parts, is_a, is_estimator, unwrapped, was_fitted
 
 _CALIBRATION_FOLDS = 3
 # References run side by side, print nothing, and cache no rows on disk.
@@ -23,15 +23,16 @@ def fresh(estimator: Any, seed: int, *, fitted: bool = True) -> Any:
 
     def renewed(name: str, value: Any) -> Any:
         if is_estimator(value):
-            # A calibrator's copy of a frozen part, or a transformer given no columns, is no twin.
             twin = twins.get(name)
-            usable = type(twin) is type(value) and _was_fitted(twin)
+            usable = type(twin) is type(value) and was_fitted(twin)
             return fresh(twin if usable else value, seed, fitted=usable)
         if isinstance(value, list) and value and all(map(_is_named_part, value)):
             return [(part[0], renewed(part[0], part[1]), *part[2:]) for part in value]
         return clone(value, safe=False)
 
-    params = {name: renewed(name, value) for name, value in estimator.get_params(False).items()}
+    params = {
+        name: renewed(name, value) for name, value in estimator.get_params(deep=False).items()
+    }
     params |= {name: value for name, value in _QUIET.items() if name in params}
     if "random_state" in params:
         params["random_state"] = seed
@@ -54,16 +55,6 @@ def calibrates_frozen(estimator: Any) -> bool:
 
 def _is_named_part(item: Any) -> bool:
     return isinstance(item, tuple | list) and len(item) > 1 and isinstance(item[0], str)
-
-
-def _was_fitted(estimator: Any) -> bool:
-    if is_a(estimator, "Pipeline"):
-        return any(map(_was_fitted, fitted_parts(estimator).values()))
-    if hasattr(estimator, "__sklearn_is_fitted__"):
-        return bool(estimator.__sklearn_is_fitted__())
-    if is_a(estimator, "CatBoost"):
-        return bool(estimator.is_fitted())
-    return any(name.endswith("_") for name in vars(estimator))
 
 
 def _adjustments(estimator: Any, params: dict[str, Any], fitted: bool) -> dict[str, Any]:

@@ -20,6 +20,16 @@ def is_estimator(thing: Any) -> bool:
     return hasattr(thing, "get_params") and not isinstance(thing, type)
 
 
+def was_fitted(estimator: Any) -> bool:
+    if is_a(estimator, "Pipeline", "FeatureUnion"):
+        return any(map(was_fitted, fitted_parts(estimator).values()))
+    if hasattr(estimator, "__sklearn_is_fitted__"):
+        return bool(estimator.__sklearn_is_fitted__())
+    if is_a(estimator, "CatBoost"):
+        return bool(estimator.is_fitted())
+    return any(name.endswith("_") for name in vars(estimator))
+
+
 def unwrapped(estimator: Any) -> Any:
     """Without the wrappers that only chose, or only hold, the model that answers."""
     if is_a(estimator, "FrozenEstimator"):

@@ -39,8 +39,7 @@ class _Session:
             rows = self._kept = self._kept if rows is None else rows
         result: Any = getattr(self._model, method)(rows, *arguments)
         if isinstance(result, Skipped):
-            reason = result.reason[: wire.LONGEST_TEXT]
-            return Reply(Header(skipped=reason, blocks_pass=result.blocks_pass))
+            return Reply(Header(skipped=result.reason, blocks_pass=result.blocks_pass))
         if not isinstance(result, np.ndarray):
             return Reply(arrays=result.to_arrays())
         if result.dtype.kind not in "biufU":
@@ -75,5 +74,5 @@ def _attempt(step: Callable[[], Reply], limits: Limits) -> Reply:
         code, past_limit = "out_of_memory", True
         detail = f"The model needs more than {limits.max_memory_bytes:,} bytes of memory, the "
         detail += "limit max_memory_bytes."
-    failure = Failure(code=code, detail=detail[: wire.LONGEST_TEXT], past_limit=past_limit)
+    failure = Failure(code=code, detail=detail, past_limit=past_limit)
     return Reply(Header(failure=failure))

@@ -18,7 +18,19 @@ _CLONE_THREAD = 0x10000
 _OPEN_FILES = 256
 
 # Every other call fails. None of these reaches the network or another process, or changes a file.
-_HARMLESS_CALLS = ["read", "readv", "pread64", "preadv", "write", "writev", "recvfrom", "sendto", "lseek", "close", "dup", "dup2", "dup3", "stat", "lstat", "fstat", "newfstatat", "statx", "statfs", "fstatfs", "access", "faccessat", "faccessat2", "readlink", "readlinkat", "getdents", "getdents64", "getcwd", "brk", "mmap", "mremap", "munmap", "mprotect", "madvise", "mincore", "get_mempolicy", "membarrier", "futex", "futex_waitv", "set_robust_list", "set_tid_address", "rseq", "sched_yield", "sched_getaffinity", "getcpu", "sched_getparam", "sched_getscheduler", "sched_get_priority_min", "sched_get_priority_max", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigaltstack", "restart_syscall", "exit", "exit_group", "poll", "ppoll", "select", "pselect6", "nanosleep", "clock_nanosleep", "clock_gettime", "clock_getres", "gettimeofday", "time", "times", "getrusage", "getrlimit", "sysinfo", "uname", "getrandom", "getpid", "getppid", "gettid", "getuid", "geteuid", "getgid", "getegid"]
+_HARMLESS_CALLS = [
+    "read", "readv", "pread64", "preadv", "write", "writev", "recvfrom", "sendto", "lseek", "close",
+    "dup", "dup2", "dup3", "stat", "lstat", "fstat", "newfstatat", "statx", "statfs", "fstatfs",
+    "access", "faccessat", "faccessat2", "readlink", "readlinkat", "getdents", "getdents64",
+    "getcwd", "brk", "mmap", "mremap", "munmap", "mprotect", "madvise", "mincore", "get_mempolicy",
+    "membarrier", "futex", "futex_waitv", "set_robust_list", "set_tid_address", "rseq",
+    "sched_yield", "sched_getaffinity", "getcpu", "sched_getparam", "sched_getscheduler",
+    "sched_get_priority_min", "sched_get_priority_max", "rt_sigaction", "rt_sigprocmask",
+    "rt_sigreturn", "sigaltstack", "restart_syscall", "exit", "exit_group", "poll", "ppoll",
+    "select", "pselect6", "nanosleep", "clock_nanosleep", "clock_gettime", "clock_getres",
+    "gettimeofday", "time", "times", "getrusage", "getrlimit", "sysinfo", "uname", "getrandom",
+    "getpid", "getppid", "gettid", "getuid", "geteuid", "getgid", "getegid",
+]  # fmt: skip
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The children of one model file: made on demand, shared between threads, replaced when they die."""
+"""The children of one model file: made on demand, shared by threads, replaced when they die."""
 
 import threading
 from collections.abc import Iterator
@@ -110,6 +110,5 @@ class Crew:
 
 def _checked(reply: Reply) -> Reply:
     if failure := reply.header.failure:
-        detail = "".join(letter if letter.isprintable() else " " for letter in failure.detail)
-        raise (LimitError if failure.past_limit else ModelError)(failure.code, detail)
+        raise (LimitError if failure.past_limit else ModelError)(failure.code, failure.detail)
     return reply

@@ -36,8 +36,10 @@ _ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
     "JOBLIB_MULTIPROCESSING": "0",  # its semaphores are files
+    "LOKY_MAX_CPU_COUNT": "1",
     "ARROW_DEFAULT_MEMORY_POOL": "system",  # these two reserve address space, which is capped
     "MALLOC_ARENA_MAX": "1",
+    "ORT_DISABLE_TELEMETRY": "1",  # the server imports onnxruntime, and is not confined
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "PATH": os.defpath,

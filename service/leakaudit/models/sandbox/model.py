@@ -12,12 +12,12 @@ from leakaudit.core import equations
 from leakaudit.core.arrays import Array, Bools, Floats
 from leakaudit.core.errors import LimitError
 from leakaudit.core.model import Description, Model
-from leakaudit.core.results import Skipped
+from leakaudit.core.results import Notice, Skipped
 from leakaudit.models.chunks import chunks
 from leakaudit.models.formats.format import Format
 from leakaudit.models.sandbox.crew import Crew
 from leakaudit.models.sandbox.launcher import SERVER
-from leakaudit.models.sandbox.wire import Opening, Reply, bad_reply
+from leakaudit.models.sandbox.wire import Opening, Reply, bad_reply, printable
 
 _FLOAT_BYTES = 8
 _LABEL_BYTES = 4096
@@ -40,7 +40,17 @@ class SandboxedModel(Model):
             if not 0 < (stated.training_size or 1) < 2**53:
                 raise bad_reply("an impossible training size")
             SERVER.preload(list(stated.versions))
-            self._description = stated.model_copy(update={"format": self._format, "access": "file"})
+            warnings = (
+                Notice(printable(n.code), printable(n.message)) for n in stated.warnings[:20]
+            )
+            self._description = stated.model_copy(
+                update={
+                    "format": self._format,
+                    "access": "file",
+                    "estimator": stated.estimator and printable(stated.estimator),
+                    "warnings": tuple(warnings),
+                }
+            )
         return self._description
 
     def predict(self, rows: pd.DataFrame) -> Array:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
 from leakaudit.core.arrays import Array
 from leakaudit.core.errors import ModelError
@@ -22,11 +22,17 @@ from leakaudit.core.schema import Strict
 from leakaudit.models.options import FileOptions
 
 EXIT_CODE = struct.Struct("<i")
-LONGEST_TEXT = 2000
+_LONGEST_TEXT = 2000
 _HEADER_LENGTH = struct.Struct("<Q")
 _LARGEST_HEADER = 2**26
 
-_Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+
+def printable(text: str) -> str:
+    """A child's words may end up on a terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text[:_LONGEST_TEXT])
+
+
+_Text = Annotated[str, AfterValidator(printable)]
 
 
 @dataclass(frozen=True)

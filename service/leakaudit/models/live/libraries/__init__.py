@@ -1,4 +1,4 @@
-"""What is particular to each model library. A module here is imported only when a model needs it."""
+"""What is particular to each model library. Each module is imported when a model needs it."""
 
 from importlib import import_module
 from typing import Any, Protocol, cast

@@ -11,8 +11,19 @@ from leakaudit.models.live.predictor import Predictor, is_positional
 from leakaudit.models.options import FileOptions
 
 # A file's other parameters name hosts and paths, fix seeds, or need a validation set.
-_RECIPE = ["loss_function", "depth", "l2_leaf_reg", "border_count", "rsm", "subsample", "bootstrap_type", "bagging_temperature", "random_strength", "grow_policy", "min_data_in_leaf", "max_leaves", "one_hot_max_size", "boosting_type", "leaf_estimation_method", "leaf_estimation_iterations", "max_ctr_complexity", "class_weights", "auto_class_weights", "scale_pos_weight", "monotone_constraints", "nan_mode", "has_time", "langevin"]
-_OVERRIDDEN = ["n_estimators", "num_boost_round", "num_trees", "eta", "random_state", "use_best_model", "early_stopping_rounds", "od_type", "od_wait", "od_pval", "verbose", "silent", "logging_level", "train_dir", "save_snapshot", "snapshot_file", "task_type", "devices", "classes_count", "class_names"]
+_RECIPE = [
+    "loss_function", "depth", "l2_leaf_reg", "border_count", "rsm", "subsample", "bootstrap_type",
+    "bagging_temperature", "random_strength", "grow_policy", "min_data_in_leaf", "max_leaves",
+    "one_hot_max_size", "boosting_type", "leaf_estimation_method", "leaf_estimation_iterations",
+    "max_ctr_complexity", "class_weights", "auto_class_weights", "scale_pos_weight",
+    "monotone_constraints", "nan_mode", "has_time", "langevin",
+]  # fmt: skip
+_OVERRIDDEN = [
+    "n_estimators", "num_boost_round", "num_trees", "eta", "random_state", "use_best_model",
+    "early_stopping_rounds", "od_type", "od_wait", "od_pval", "verbose", "silent", "logging_level",
+    "train_dir", "save_snapshot", "snapshot_file", "task_type", "devices", "classes_count",
+    "class_names",
+]  # fmt: skip
 
 
 def adopt(thing: Any, options: FileOptions) -> Predictor:
@@ -31,7 +42,7 @@ def inputs(fitted: Any) -> Inputs:
 
 
 def was_loaded(fitted: Any) -> bool:
-    return not fitted.n_features_in_ and not fitted.get_params()
+    return not fitted.n_features_in_ and set(fitted.get_params()) <= {"loss_function"}
 
 
 def settings(fitted: Any | None, params: dict[str, Any], seed: int) -> dict[str, Any]:
@@ -47,6 +58,7 @@ def settings(fitted: Any | None, params: dict[str, Any], seed: int) -> dict[str,
     return params | {
         "iterations": fitted.tree_count_,
         "learning_rate": fitted.learning_rate_,
+        "leaf_estimation_iterations": fitted.get_all_params().get("leaf_estimation_iterations"),
         "cat_features": fitted.get_cat_feature_indices() or None,
         "text_features": fitted.get_text_feature_indices() or None,
     }

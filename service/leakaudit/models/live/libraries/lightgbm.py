@@ -16,8 +16,22 @@ from leakaudit.models.options import FileOptions
 
 _CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy")
 # A file's other parameters name hosts and paths, fix seeds, or need a validation set.
-_RECIPE = ["boosting", "data_sample_strategy", "learning_rate", "num_leaves", "max_depth", "min_data_in_leaf", "min_sum_hessian_in_leaf", "bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction", "bagging_freq", "feature_fraction", "feature_fraction_bynode", "extra_trees", "max_delta_step", "lambda_l1", "lambda_l2", "linear_lambda", "linear_tree", "min_gain_to_split", "drop_rate", "max_drop", "skip_drop", "top_rate", "other_rate", "min_data_per_group", "max_cat_threshold", "cat_l2", "cat_smooth", "max_cat_to_onehot", "monotone_constraints", "path_smooth", "max_bin", "min_data_in_bin", "use_missing", "zero_as_missing", "is_unbalance", "scale_pos_weight", "sigmoid", "boost_from_average", "reg_sqrt", "alpha", "fair_c", "tweedie_variance_power"]
-_OVERRIDDEN = ["num_class", "num_classes", "num_threads", "num_thread", "nthread", "nthreads", "seed", "random_seed", "verbosity", "device", "device_type", "early_stopping", "early_stopping_round", "early_stopping_rounds", "n_iter_no_change", "force_row_wise"]
+_RECIPE = [
+    "boosting", "data_sample_strategy", "learning_rate", "num_leaves", "max_depth",
+    "min_data_in_leaf", "min_sum_hessian_in_leaf", "bagging_fraction", "pos_bagging_fraction",
+    "neg_bagging_fraction", "bagging_freq", "feature_fraction", "feature_fraction_bynode",
+    "extra_trees", "max_delta_step", "lambda_l1", "lambda_l2", "linear_lambda", "linear_tree",
+    "min_gain_to_split", "drop_rate", "max_drop", "skip_drop", "top_rate", "other_rate",
+    "min_data_per_group", "max_cat_threshold", "cat_l2", "cat_smooth", "max_cat_to_onehot",
+    "monotone_constraints", "path_smooth", "max_bin", "min_data_in_bin", "use_missing",
+    "zero_as_missing", "is_unbalance", "scale_pos_weight", "sigmoid", "boost_from_average",
+    "reg_sqrt", "alpha", "fair_c", "tweedie_variance_power",
+]  # fmt: skip
+_OVERRIDDEN = [
+    "num_class", "num_classes", "num_threads", "num_thread", "nthread", "nthreads", "seed",
+    "random_seed", "verbosity", "device", "device_type", "early_stopping", "early_stopping_round",
+    "early_stopping_rounds", "n_iter_no_change", "force_row_wise",
+]  # fmt: skip
 # Left alone, LightGBM times two ways of summing and takes the faster.
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "verbose": -1}
 

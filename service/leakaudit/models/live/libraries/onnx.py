@@ -1,22 +1,27 @@
 """ONNX graphs, run by onnxruntime."""
 
 import math
+import os
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 from scipy.special import expit, softmax
 
 from leakaudit.core.arrays import Array
 from leakaudit.core.errors import ModelError
 from leakaudit.core.model import Column, Description, Inputs
-from leakaudit.models.live.libraries.onnx_graph import Outputs, outputs, without_zipmap
-from leakaudit.models.live.predictor import Predictor, positions, with_complement
+from leakaudit.models.live.libraries.onnx_graph import outputs, without_zipmap
+from leakaudit.models.live.predictor import Predictor, from_margins, positions, with_complement
 from leakaudit.models.options import FileOptions
 
+# Unless told before it is imported, onnxruntime reports its use over the network.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
+
+_PROBES, _SLACK = 16, 1e-2
 _BATCH = 256
 """Rows of an image-shaped input in one run; a network's activations dwarf its input."""
 
@@ -33,6 +38,13 @@ class _Feed:
     @property
     def width(self) -> int | None:
         return None if -1 in self.shape else math.prod(self.shape)
+
+    def made_up(self, rng: np.random.Generator) -> Array:
+        shape = (_PROBES, *(abs(size) for size in self.shape))
+        if self.dtype.kind != "f":
+            return np.full(shape, "" if self.dtype.kind == "O" else 0, self.dtype)
+        scales = np.geomspace(0.1, 100, _PROBES).reshape(-1, *[1] * len(self.shape))
+        return (rng.normal(size=shape) * scales).astype(self.dtype)
 
     def tensor(self, rows: pd.DataFrame) -> Array:
         if self.dtype.kind == "O":
@@ -51,9 +63,7 @@ class _Graph(Predictor):
                 "external_data=False, or join them: onnx.save(onnx.load(path), new_path).",
             )
         model = without_zipmap(model)
-        self._outputs: Outputs = outputs(model)
-        self._logits = options.output == "logits" if options.output else self._outputs.logits
-        self._is_score = bool(options.output) or self._outputs.classifies
+        self._outputs = outputs(model)
         self._feeds = _feeds(model)
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = settings.inter_op_num_threads = 1
@@ -61,11 +71,14 @@ class _Graph(Predictor):
         self._session = onnxruntime.InferenceSession(
             model.SerializeToString(), settings, providers=["CPUExecutionProvider"]
         )
+        self._logits, self._reversed = self._probe()
+        if options.output:
+            self._logits = options.output == "logits"
         self.description = Description(
             format="onnx",
             access="file",
             estimator=f"ONNX graph from {model.producer_name or 'an unknown exporter'}",
-            task="classification" if self._is_score else self._outputs.task,
+            task="classification" if options.output else self._outputs.task,
             inputs=_inputs(self._feeds),
             classes=self._outputs.classes,
             versions={"onnxruntime": onnxruntime.__version__},
@@ -79,6 +92,49 @@ class _Graph(Predictor):
         return tensors
 
     def answer(self, converted: dict[str, Array]) -> Array:
+        output = self._run(self._outputs.answer, converted)
+        lone = output.shape[1] == 1
+        if output.dtype.kind != "f" or (lone and self.description.task != "classification"):
+            return output
+        scores = output[:, ::-1].astype(float) if self._reversed else output.astype(float)
+        if self._logits and self._outputs.label:
+            # A converted classifier's margins: for two classes, one number and its negative.
+            return from_margins(scores[:, -1] if scores.shape[1] <= 2 else scores)
+        if lone:
+            return with_complement(expit(scores[:, 0]) if self._logits else scores[:, 0])
+        if self._logits:
+            return np.asarray(softmax(scores, axis=1))
+        if self._outputs.last_operator == "Sigmoid":  # one for each class, so they need not add up
+            return np.asarray(scores / np.maximum(scores.sum(axis=1, keepdims=True), 1e-300))
+        return scores
+
+    def _probe(self) -> tuple[bool, bool]:
+        """Whether the scores are logits, and whether they contradict the graph's own labels.
+
+        Made-up rows settle this once, so that a row's answer never depends on its batch.
+        """
+        found = self._outputs
+        if found.last_operator in ("Softmax", "Sigmoid", ""):
+            return False, False
+        rng = np.random.default_rng(0)
+        try:
+            rows = {feed.name: feed.made_up(rng) for feed in self._feeds}
+            scores = self._run(found.answer, rows)
+            labels = self._run(found.label, rows)[:, 0] if found.label else None
+        except Exception:  # a graph may reject made-up rows; real ones will show any other fault
+            return found.label is None, False
+        sums = scores.sum(axis=1) if scores.shape[1] > 1 else np.ones(1)
+        logits = (
+            (scores < -_SLACK).any()
+            or (scores > 1 + _SLACK).any()
+            or (abs(sums - 1) > _SLACK).any()
+        )
+        if not logits or labels is None or len(found.classes or ()) != 2 or scores.shape[1] != 2:
+            return bool(logits), False
+        # skl2onnx writes a two-class SVC's margins the wrong way round.
+        return True, bool((np.array(found.classes)[scores.argmin(axis=1)] == labels).all())
+
+    def _run(self, name: str, converted: dict[str, Array]) -> Array:
         first = self._feeds[0]
         count = len(converted[first.name])
         size = first.batch or (_BATCH if len(first.shape) > 1 else count)
@@ -88,23 +144,9 @@ class _Graph(Predictor):
             wanted = np.arange(start, min(start + size, count))
             sent = np.resize(wanted, size) if first.batch else wanted
             batch = {name: tensor[sent] for name, tensor in converted.items()}
-            (output,) = self._session.run([self._outputs.name], batch)
+            (output,) = self._session.run([name], batch)
             pieces.append(output.reshape(len(sent), -1)[: len(wanted)])
-        return self._scores(np.concatenate(pieces))
-
-    def _scores(self, output: Array) -> Array:
-        if output.dtype.kind != "f":
-            return output
-        output = output.astype(float)
-        if output.shape[1] == 1:
-            if not self._is_score:
-                return output
-            return with_complement(expit(output[:, 0]) if self._logits else output[:, 0])
-        if self._logits:
-            return np.asarray(softmax(output, axis=1))
-        if self._outputs.independent:
-            return output / np.maximum(output.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-        return output
+        return np.concatenate(pieces)
 
 
 def adopt(thing: Any, options: FileOptions) -> Predictor:

@@ -1,7 +1,6 @@
 """Reading from an ONNX graph which output holds the answer, and what kind of answer it is."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import onnx
 from onnx import TensorProto, helper, numpy_helper
@@ -12,20 +11,17 @@ from leakaudit.core.schema import Task, Value
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
 _CLASS_LISTS = ("classlabels_strings", "classlabels_int64s", "classlabels_ints")
 _RESHAPING = ("Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze", "Flatten")
-_GIVES_PROBABILITIES = ("Softmax", "Sigmoid", "Normalizer", "Exp", "Concat", "Div", "ZipMap")
-_GIVES_LOGITS = ("Gemm", "MatMul", "Add", "LogSoftmax", "Log")
 
 
 @dataclass(frozen=True)
 class Outputs:
-    name: str
+    answer: str
+    label: str | None
+    """The output that holds the predicted class, beside the scores."""
     classes: tuple[Value, ...] | None
-    classifies: bool
-    """False where one number for each row might be either a logit or a regressor's answer."""
     task: Task | None
-    logits: bool
-    independent: bool
-    """One sigmoid for each class, so that they need not add up to 1."""
+    """None where one number for each row might be either a logit or a regressor's answer."""
+    last_operator: str
 
 
 def without_zipmap(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -48,46 +44,35 @@ def outputs(model: onnx.ModelProto) -> Outputs:
     graph = model.graph
     made_by = {name: node for node in graph.node for name in node.output}
     scores = [out for out in graph.output if out.type.tensor_type.elem_type in _FLOATS]
-    has_label = len(scores) < len(graph.output)
+    labels = [out.name for out in graph.output if out not in scores]
     classes = _classes(graph)
     if not scores:
-        return Outputs(graph.output[0].name, classes, True, "classification", False, False)
-    if len(scores) > 1:
-        scores = _by_name(scores)
-    name = scores[0].name
-    last = made_by.get(name, onnx.NodeProto())
+        return Outputs(labels[0], None, classes, "classification", "")
+    answer = scores[0] if len(scores) == 1 else _by_name(scores)
+    last = made_by.get(answer.name, onnx.NodeProto())
     for _ in graph.node:
         if last.op_type in _RESHAPING:
             last = made_by.get(last.input[0], onnx.NodeProto())
-    settings = _attributes(last)
-    if last.op_type == "LinearClassifier":
-        logits = settings.get("post_transform", b"NONE") == b"NONE"
-    elif last.op_type == "SVMClassifier":
-        logits = not settings.get("prob_a")
-    elif has_label:
-        logits = last.op_type in _GIVES_LOGITS
-    else:
-        logits = last.op_type not in _GIVES_PROBABILITIES and classes is None
-    sizes = [size.dim_value for size in scores[0].type.tensor_type.shape.dim[1:]]
-    classifies = classes is not None or has_label or max(sizes, default=1) > 1
-    task: Task | None = "regression" if last.op_type.endswith("Regressor") else None
-    classifies = classifies and task is None
-    return Outputs(name, classes, classifies, task, logits, last.op_type == "Sigmoid")
+    sizes = [size.dim_value for size in answer.type.tensor_type.shape.dim[1:]]
+    task: Task | None = None
+    if classes or labels:
+        task = "classification"
+    elif last.op_type.endswith("Regressor"):
+        task = "regression"
+    elif max(sizes, default=1) > 1:
+        task = "classification"
+    return Outputs(answer.name, labels[0] if labels else None, classes, task, last.op_type)
 
 
-def _by_name(scores: list[onnx.ValueInfoProto]) -> list[onnx.ValueInfoProto]:
+def _by_name(scores: list[onnx.ValueInfoProto]) -> onnx.ValueInfoProto:
     for word in ("prob", "score", "logit"):
         if len(named := [out for out in scores if word in out.name.lower()]) == 1:
-            return named
+            return named[0]
     raise ModelError(
         "model_unsupported",
         f"The ONNX graph has several outputs ({', '.join(out.name for out in scores[:10])}). "
         "Export it with the prediction alone, or name that output 'probabilities' or 'logits'.",
     )
-
-
-def _attributes(node: onnx.NodeProto) -> dict[str, Any]:
-    return {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
 
 
 def _classes(graph: onnx.GraphProto) -> tuple[Value, ...] | None:

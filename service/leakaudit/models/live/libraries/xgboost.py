@@ -9,7 +9,13 @@ from scipy.special import expit
 
 from leakaudit.core.model import Column, Inputs
 from leakaudit.models.live.estimator import Estimator
-from leakaudit.models.live.predictor import Predictor, is_positional, positions, with_complement
+from leakaudit.models.live.predictor import (
+    Predictor,
+    TypedCategory,
+    is_positional,
+    positions,
+    with_complement,
+)
 from leakaudit.models.options import FileOptions
 
 _TREES_READ = 20
@@ -48,7 +54,12 @@ def inputs(fitted: Any) -> Inputs:
     for index, (name, kind) in enumerate(zip(names, kinds, strict=True)):
         known = stored[index][1] if stored else None
         if known is not None:
-            columns[name] = Column(kind="category", categories=known.to_pylist(), strict=True)
+            columns[name] = TypedCategory(
+                kind="category",
+                categories=known.to_pylist(),
+                strict=True,
+                dtype=str(known.to_pandas().dtype),
+            )
         else:
             takes_frame = kind == "c" and booster.feature_names
             columns[name] = Column(kind="category" if takes_frame else "number")
