@@ -19,7 +19,7 @@ from leakaudit.core.results import Scores, Skipped
 
 KNOTS = np.array([0, 0.03, 0.1, 0.25, 0.5, 0.75, 0.87, 0.94, 0.97, 0.99, 0.997, 1])
 ODDS = np.log((KNOTS + 0.002) / (1.002 - KNOTS)) / 4
-SHAPES = np.vstack([ODDS, np.maximum(ODDS, 0), KNOTS > KNOTS[:-1, None]])
+SHAPES = np.vstack([ODDS, np.maximum(ODDS, 0), KNOTS[:-1, None] < KNOTS])
 """Heights at the knots: two smooth shapes, then a ramp between each knot and the next."""
 LASSO = np.array([1.5, 1.5, *[3] * (len(KNOTS) - 1)])
 """The standard errors by which each shape must help before it gets any weight."""
@@ -77,14 +77,15 @@ def _combine(evidence: Evidence, taught: Floats, members: Bools, applied: Floats
     lasso = np.tile(LASSO, len(taught))
     weights, intercept = _fit_rising(evidence, design, members[rows], counts, lasso)
     curves = weights.reshape(len(taught), -1) @ (SHAPES + TIE_BREAK * KNOTS) + TIE_BREAK**2 * KNOTS
-    expected, total = (
-        intercept
-        + sum(np.interp(line, KNOTS, curve) for line, curve in zip(ranks, curves, strict=True))
-        for ranks in (taught, applied)
-    )
+    expected, total = (intercept + _add_up(curves, ranks) for ranks in (taught, applied))
     for known, ranks in zip(taught, applied, strict=True):
         total = np.maximum(total, _unmistakable(known, members, expected, ranks))
     return np.asarray(total - logit(members.mean()))
+
+
+def _add_up(curves: Floats, ranks: Floats) -> Floats:
+    heights = (np.interp(line, KNOTS, curve) for line, curve in zip(ranks, curves, strict=True))
+    return np.asarray(sum(heights))
 
 
 def _unmistakable(known: Floats, members: Bools, expected: Floats, ranks: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """The likelihood-ratio attack: Carlini et al. 2022, online form (arXiv:2112.03570)."""
 
 import numpy as np
-from scipy.special import expit
 
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Floats
@@ -12,7 +11,6 @@ from leakaudit.core.results import Scores
 
 POOLED_WEIGHT = 8
 """How many of a row's own references the variance pooled over all rows counts for."""
-LEAD_SOFTNESS = 0.1
 
 
 def score(evidence: Evidence) -> Scores:
@@ -36,9 +34,8 @@ def _gaussian(signal: Signal) -> list[Floats]:
 
 
 def _right_or_wrong(signal: Signal) -> list[Floats]:
-    """The same for a bare label. A reference that was nearly wrong counts as partly wrong."""
-    assert signal.references.lead is not None
-    chances = side_means(expit(signal.references.lead / LEAD_SOFTNESS), signal.inside)
+    """The same for a bare label."""
+    chances = signal.usual_likelihoods()
     doubt = 0.1 / signal.references.used
     return [np.log(np.where(signal.audited > 0, right, 1 - right) + doubt) for right in chances]
 

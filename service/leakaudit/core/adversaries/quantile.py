@@ -29,6 +29,7 @@ def score(evidence: Evidence) -> Scores:
         answers = signal * (2 * labels - 1)
     else:
         answers = signal
+    if answers is signal or not rows.shape[1]:
         rows = np.column_stack([rows, labels]).astype(np.float32)
 
     def fit(known: slice, members: Bools, judged: slice) -> Floats:

@@ -3,7 +3,6 @@
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.references.ranks import shares_below
-from leakaudit.core.references.results import side_means
 from leakaudit.core.references.signal import signal_of
 from leakaudit.core.results import Scores
 
@@ -14,7 +13,7 @@ FLOOR = 1e-3
 def score(evidence: Evidence) -> Scores:
     """The share of the population, which the pool stands for, with a lower ratio than the row."""
     signal = signal_of(evidence)
-    within, without = side_means(signal.likelihood(signal.trained.astype(float)), signal.inside)
+    within, without = signal.usual_likelihoods()
     audited = signal.likelihood(signal.audited.astype(float))
     ratio = (audited + FLOOR) / ((within + without) / 2 + FLOOR)
     return Scores(shares_below(ratio), weakened=signal.references.weakened)

@@ -97,6 +97,12 @@ def _network(lesson: Lesson) -> Iterator[Any]:
 
 
 _random_forest = partial(_forest, kind="RandomForest", trees=60)
+_light_boosting = partial(
+    _boosting, max_iter=40, learning_rate=0.2, max_leaf_nodes=8, l2_regularization=1
+)
+_deep_boosting = partial(
+    _boosting, max_iter=60, learning_rate=0.3, min_samples_leaf=5, l2_regularization=0.5
+)
 _SMOOTH_FOREST = Family("smooth forest", partial(_random_forest, min_samples_leaf=3))
 
 FAMILIES = (
@@ -112,21 +118,6 @@ FAMILIES = (
             Family("extra trees", partial(_forest, kind="ExtraTrees", trees=40)),
         ),
     ),
-    Family(
-        "light boosting",
-        partial(_boosting, max_iter=40, learning_rate=0.2, max_leaf_nodes=8, l2_regularization=1),
-        relatives=(
-            Family("gradient boosting", _boosting),
-            Family(
-                "deep boosting",
-                partial(
-                    _boosting,
-                    max_iter=60,
-                    learning_rate=0.3,
-                    min_samples_leaf=5,
-                    l2_regularization=0.5,
-                ),
-            ),
-        ),
-    ),
+    Family("light boosting", _light_boosting),
+    Family("gradient boosting", _boosting, relatives=(Family("deep boosting", _deep_boosting),)),
 )

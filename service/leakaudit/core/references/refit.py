@@ -53,7 +53,7 @@ def _leans_to_labels(evidence: Evidence, signal: Signal, holdout: Bools) -> bool
         audited = evidence.predictions
         outside = labels + side_means(signal.references.fit, signal.inside)[1]
     else:
-        own = side_means(signal.likelihood(signal.trained), signal.inside)[1]
+        own = signal.usual_likelihoods()[1]
         audited, outside = evidence.predictions[:, 1], np.where(labels == 1, own, 1 - own)
     columns = np.column_stack([audited, audited - outside, labels])[holdout]
     columns -= columns.mean(axis=0)

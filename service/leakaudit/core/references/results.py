@@ -58,7 +58,7 @@ def measure_fit(predictions: Floats, labels: Array) -> Floats:
 def measure_lead(predictions: Floats, labels: Array) -> Floats:
     others = np.arange(predictions.shape[1]) != labels[:, None]
     rival = predictions.max(axis=1, where=others, initial=0)
-    return signals.label_probability(predictions, labels) - rival
+    return np.asarray(signals.label_probability(predictions, labels) - rival)
 
 
 def side_means(values: Floats, inside: Bools) -> tuple[Floats, Floats]:

@@ -9,12 +9,13 @@ from leakaudit.core import signals
 from leakaudit.core.arrays import Bools, Floats
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.references.ranks import shares_below
-from leakaudit.core.references.results import References, measure_fit
+from leakaudit.core.references.results import References, measure_fit, side_means
 
 SATURATED = 600
 """A logit this large came from a probability of exactly 0 or 1."""
 SURE = 4.0
 """The logit that stands for a bare "right"; "wrong" is its negative."""
+LEAD_SOFTNESS = 0.1
 FAR = 1e6
 MAX_MATCHED = 500_000
 
@@ -31,6 +32,7 @@ class Signal:
     """What each reference would have shown, had it been released in the same way."""
     references: References
     regression: bool
+    hard: bool
 
     @property
     def inside(self) -> Bools:
@@ -39,6 +41,15 @@ class Signal:
     def likelihood(self, values: Floats) -> Floats:
         """The label's probability; for a regressor, its Laplace density relative to the peak."""
         return np.asarray(np.exp(-np.abs(values)) if self.regression else expit(values))
+
+    def usual_likelihoods(self) -> tuple[Floats, Floats]:
+        """The references' mean likelihood with each row inside, and outside.
+
+        For bare labels it is the chance of a right answer, where nearly wrong is partly wrong.
+        """
+        if self.hard and self.references.lead is not None:
+            return side_means(expit(self.references.lead / LEAD_SOFTNESS), self.inside)
+        return side_means(self.likelihood(self.trained.astype(float)), self.inside)
 
 
 def signal_of(evidence: Evidence) -> Signal:
@@ -73,7 +84,7 @@ def _measure(evidence: Evidence) -> Signal:
     raw, trained = audited.astype(np.float32), trained.astype(np.float32)
     share = evidence.candidate_count / len(raw)
     matched = raw if evidence.hard else _match(raw, trained, references.inside, share)
-    return Signal(raw, matched, trained, references, evidence.regression)
+    return Signal(raw, matched, trained, references, evidence.regression, evidence.hard)
 
 
 def _match(raw: Floats, trained: Floats, inside: Bools, member_share: float) -> Floats:

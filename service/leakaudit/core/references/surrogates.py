@@ -41,8 +41,7 @@ def _hold_trials(evidence: Evidence) -> Choice:
     def unlikeness(family: Family) -> float:
         trial = _profile(evidence, block, _fit_predict(family, evidence, block, inside, 0))
         # Row by row, a family that overfits too little wins by hedging; the distributions tell.
-        by_row = np.sqrt(np.mean((audited - trial) ** 2))
-        return float(by_row + np.abs(np.sort(audited) - np.sort(trial)).mean())
+        return float(np.mean(np.abs(audited - trial) + np.abs(np.sort(audited) - np.sort(trial))))
 
     tried = {family: unlikeness(family) for family in FAMILIES}
     for finalist in sorted(tried, key=tried.__getitem__)[:FINALISTS]:

@@ -92,7 +92,7 @@ def _repeats_model(evidence: Evidence, block: slice, predictions: Floats) -> boo
             # Equal answers prove little unless they include the same mistakes.
             answers = audited.argmax(axis=1)
             mistakes = np.bincount(answers[answers != labels])
-            return np.count_nonzero(mistakes >= 5) > 1 and np.array_equal(
+            return int(np.sum(mistakes >= 5)) > 1 and np.array_equal(
                 answers, predictions.argmax(axis=1)
             )
         commonest = np.bincount(labels).argmax()
