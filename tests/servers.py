@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 
 COMMAND = [sys.executable, "-c", "from leakaudit.cli import main; main()"]
-PATIENCE = 300  # seconds; only a broken run waits this long
+PATIENCE = 180  # seconds; only a broken run waits this long
 
 
 def eventually(condition, what="the condition"):

@@ -8,10 +8,9 @@ from fastapi.concurrency import run_in_threadpool
 
 from leakaudit.api.guard import Cursor, Limit, Parts, Project, Service, guarded_router
 from leakaudit.api.problems import declared, problem
-from leakaudit.api.schemas import Audit, AuditPage, Progress
+from leakaudit.api.schemas import Audit, AuditPage, AuditRequest, Progress
 from leakaudit.api.waiting import preferred_wait
 from leakaudit.engine.catalogue import AdversaryInfo, catalogue
-from leakaudit.engine.request import AuditRequest
 from leakaudit.store.records import AuditRecord, Status
 
 audits = guarded_router("audits")

@@ -1,12 +1,19 @@
-"""What the API replies."""
+"""What the API takes and replies."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from leakaudit.engine import request
 from leakaudit.engine.report import Verdict
 from leakaudit.store.records import Status
+
+
+class AuditRequest(request.AuditRequest):
+    """An audit of an uploaded model, an endpoint or saved predictions, on two uploaded tables."""
+
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns about a deferred body
 
 
 class Reply(BaseModel):

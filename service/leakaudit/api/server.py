@@ -5,6 +5,7 @@ import gc
 import socket
 import sys
 from collections.abc import Callable
+from importlib import import_module
 
 import uvicorn
 
@@ -57,6 +58,7 @@ def serve(settings: Settings, listener: socket.socket, on_stop: Callable[[], Non
     """Answer calls until SIGTERM or SIGINT."""
     store = open_store(settings)
     try:
+        import_module("duckdb")  # now, rather than during the first upload of a table
         if settings.api_key is None and not store.projects.list_keys():
             _offer_first_key(store)
         Server(Parts(store, Intake(store), Waiters()), on_stop).run([listener])

@@ -19,14 +19,14 @@ from leakaudit.models.endpoint import check_allowed
 from leakaudit.models.files import sniff
 from leakaudit.store import Store
 from leakaudit.store.audits import IS_ACTIVE
+from leakaudit.store.blobs import DiskBlobs
 from leakaudit.store.errors import QueueFull
 from leakaudit.store.records import AuditRecord, Kind, UploadRecord, new_id
 from leakaudit.tables import read_header
 from leakaudit.tables.options import ReadOptions
 
 LONGEST_NAME = 255
-# A larger table with read options is not fetched just to check its header. A worker checks it.
-LARGEST_REREAD = 64 * 2**20
+LARGEST_COPY = 256 * 2**20  # of a table fetched only to check its header, which a worker does too
 
 
 class Intake:
@@ -99,10 +99,11 @@ class Intake:
         holdout = uploads.get(project, "dataset", request.holdout_id)
         if request.endpoint:
             check_allowed(request.endpoint, self._store.projects.allowed_endpoints(project))
+        precheck(request)
         precheck(
             request,
-            self._columns(candidates, request.table),
-            self._columns(holdout, request.holdout_table or request.table),
+            self._columns(candidates, request, request.table),
+            self._columns(holdout, request, request.holdout_table or request.table),
         )
         return AuditRecord(
             id=new_id("audit"),
@@ -123,14 +124,19 @@ class Intake:
                 raise
             return None
 
-    def _columns(self, table: UploadRecord, options: ReadOptions) -> list[str] | None:
-        if table.columns is not None and options == ReadOptions():
+    def _columns(
+        self, table: UploadRecord, request: AuditRequest, options: ReadOptions
+    ) -> list[str] | None:
+        """The header as the audit will read it: options, and the names it wants, may change it."""
+        wanted = [*([request.label] if request.label else []), *request.side_columns]
+        if table.columns and options == ReadOptions() and set(wanted) <= set(table.columns):
             return table.columns
-        if table.size > LARGEST_REREAD:
+        if table.size > LARGEST_COPY and not isinstance(self._store.blobs, DiskBlobs):
             return None
         with self._folder() as folder:
             file = self._store.uploads.fetch(table, folder)
-            return read_header(file.path, options, self._store.settings.limits)
+            wanted += request.features or []
+            return read_header(file.path, options, self._store.settings.limits, wanted=wanted)
 
     @contextmanager
     def _folder(self) -> Iterator[Path]:

@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -43,14 +44,21 @@ def log_outage(outage: Outage) -> None:
     log.warning(outage.detail, extra={"cause": outage.cause})
 
 
+def _log_warning(
+    message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
+) -> None:
+    log.warning(category.__name__, extra={"place": f"{filename}:{lineno}"})  # as for exceptions
+
+
 def configure(level: str) -> None:
     handler = logging.StreamHandler()
     names = {"levelname": "level", "name": "logger"}
-    handler.setFormatter(Formatter(["levelname", "name"], rename_fields=names, timestamp=True))
-    # Libraries stay at WARNING at every level: below it, httpx logs endpoints' whole URLs.
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.captureWarnings(True)
+    handler.setFormatter(Formatter([*names, "message"], rename_fields=names, timestamp=True))
+    handler.setLevel(level.upper())
     log.setLevel(level.upper())
+    # Libraries never go below WARNING: there, httpx logs endpoints' whole URLs.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    warnings.showwarning = _log_warning
     dbos = logging.getLogger("dbos")
     dbos.handlers = [handler]
     dbos.propagate = False

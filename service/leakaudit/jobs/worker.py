@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from importlib import import_module
 from typing import NoReturn
 
 from dbos import DBOS, DBOSPortableJSONSerializer
@@ -22,6 +23,8 @@ from leakaudit.store.errors import Outage, explaining_outages
 
 REVIEW_SECONDS = 0.2  # how soon a cancelled audit lets go of its cores
 CHORE_SECONDS = 2
+# The engine imports these only when it needs them, which would slow a worker's first audit.
+WARM = ("duckdb", "pyarrow.csv", "scipy.optimize", "sklearn.ensemble", "sklearn.linear_model")
 
 
 def work(settings: Settings) -> NoReturn:
@@ -32,6 +35,8 @@ def work(settings: Settings) -> NoReturn:
         signal.signal(number, lambda *_: stopping.set())
 
     store = open_store(settings)
+    for module in WARM:
+        import_module(module)
     worker_id = store.scratch.process_id
     desk = Desk(store)
     workflows = Workflows(store, desk)
