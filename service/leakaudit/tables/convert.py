@@ -103,8 +103,8 @@ def doubts_about_numbers(name: str, values: pd.Series) -> list[Notice]:
     """One stray word makes text of a column of numbers, and the model may not complain."""
     if not isinstance(values.dtype, pd.StringDtype):
         return []
-    sample = values[:200].dropna()
-    if len(sample) < 20 or sample.map(numbers.is_number).mean() < 0.9:
+    sample = values[:200].dropna().tolist()
+    if sum(map(numbers.is_number, sample)) < max(20, 0.9 * len(sample)):
         return []
     if numbers.decimal_marks(_cells(values)):
         return []

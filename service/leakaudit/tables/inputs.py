@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from leakaudit.core.arrays import Bools
 from leakaudit.core.errors import TableError
@@ -24,6 +25,9 @@ from leakaudit.tables.values import as_category, distinct_classes, match_classes
 
 
 def join_feature(name: str, parts: list[pd.Series], stated: Column | None) -> Joined:
+    as_they_are = stated is None or (stated.kind == "number" and not stated.categories)
+    if as_they_are and parts[0].dtype == parts[1].dtype and is_numeric_dtype(parts[0].dtype):
+        return Joined(stack(parts))
     if stated is None:
         if any(map(is_numbers, parts)) and not all(map(is_numbers, parts)):
             check_agreement(name, parts)
@@ -52,8 +56,9 @@ def _join_known(name: str, parts: list[pd.Series], stated: Column, known: list[V
     missing = values.isna().to_numpy()
     unknown = (codes < 0) & ~missing
     joined = Joined(uncoded(values))
-    _check_known(name, joined, unknown, missing, len(parts[0]), stated.strict)
-    if is_text:
+    if not stated.strict:
+        _check_known(name, joined, unknown, len(parts[0]))
+    if is_text and not (values.isin(known) | missing | unknown).all():
         spelt = pd.Series(pd.Index(known).take(codes)).where(codes >= 0, values)
         if (spelt.ne(values) & ~missing).any():
             joined.notices.append(respelling(name, "the model does"))
@@ -65,22 +70,22 @@ def _join_known(name: str, parts: list[pd.Series], stated: Column, known: list[V
     return joined
 
 
-def _check_known(
-    name: str, joined: Joined, unknown: Bools, missing: Bools, candidates: int, strict: bool
-) -> None:
-    for table, part in zip(TABLES, (slice(candidates), slice(candidates, None)), strict=True):
-        strange = joined.values[part][unknown[part]]
-        # Ids and names are new in every table; categories that all are, are coded differently.
-        if (unknown | missing)[part].all() and len(strange) > 10 * strange.nunique():
+def _check_known(name: str, joined: Joined, unknown: Bools, candidates: int) -> None:
+    values = joined.values
+    if (unknown | values.isna()).all():
+        shared = set(values[:candidates].dropna().unique()) & set(values[candidates:].unique())
+        # Ids are new in every table, and so may a month be; M and F in both are coded differently.
+        if len(shared) > 1 and unknown.sum() > 10 * values.nunique():
             raise TableError(
                 "unknown_categories",
-                f"The model knows none of the values of {name!r} in the {table} table. Write "
-                "them as they were in training; check `features` and `table.encoding` too.",
+                f"The model knows none of the values of {name!r}. Write them as they were in "
+                "training; check `features` and `table.encoding` too.",
             )
-    if not strict and (count := int(unknown[:candidates].sum())):
+    inside, outside = int(unknown[:candidates].sum()), int(unknown[candidates:].sum())
+    if inside or outside > (len(values) - candidates) / 2:
         message = (
-            f"{count:,} candidates have a value of {name!r} that the model never saw. If it was "
-            "trained on them, they were written differently then."
+            f"{inside:,} candidates and {outside:,} holdout rows have a value of {name!r} that the "
+            "model never saw. Check that the values are written as they were in training."
         )
         joined.notices.append(Notice("unknown_categories", message))
 

@@ -65,8 +65,10 @@ def _respelt(part: pd.Series, model: pd.Series) -> pd.Series:
     """`part`, with the values that only `model` spells differently spelt its way."""
     if is_numbers(part):
         part = as_text(part)
-    own, theirs = pd.Index(part.dropna().unique()), pd.Index(model.dropna().unique())
+    own, theirs = (pd.Index(column.unique()).dropna() for column in (part, model))
     if max(len(own), len(theirs)) > MAX_RESPELT:
+        return part
+    if own.isin(theirs).all():
         return part
     own, theirs = own.difference(theirs, sort=False), theirs.difference(own, sort=False)
     matches = zip(own, match_classes(own.to_numpy(), list(theirs)), strict=True)
@@ -83,4 +85,9 @@ def respelling(name: str, whose: str) -> Notice:
 
 
 def stack(parts: list[pd.Series]) -> pd.Series:
+    dtype = parts[0].dtype
+    if isinstance(dtype, np.dtype) and dtype == parts[1].dtype:  # far quicker on wide tables
+        return pd.Series(
+            np.concatenate([part.to_numpy() for part in parts]), dtype=dtype, copy=False
+        )
     return pd.concat(parts, ignore_index=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from leakaudit.tables.job import Job
 from leakaudit.tables.names import fold
-from leakaudit.tables.numbers import is_number
+from leakaudit.tables.numbers import are_plain, is_number
 
 BODY_ROWS = 20
 
@@ -16,8 +16,6 @@ class Layout:
     header: int | None
     first_row: int
     width: int
-    numeric: list[int]
-    """The columns that mostly hold numbers."""
 
 
 def find_layout(rows: list[list[str]], job: Job) -> Layout:
@@ -26,9 +24,9 @@ def find_layout(rows: list[list[str]], job: Job) -> Layout:
     header = head.find_header()
     if header is None:
         first_row = 0 if job.options.skip_rows is not None else head.first_below_titles()
-        return Layout(None, first_row, head.width, head.numeric)
+        return Layout(None, first_row, head.width)
     first_row = header + 1 + head.are_units(header + 1)
-    return Layout(header, first_row, len(rows[header]), head.numeric)
+    return Layout(header, first_row, len(rows[header]))
 
 
 @dataclass
@@ -51,8 +49,8 @@ class _Head:
         return [i for i, column in enumerate(columns) if self._mostly_numbers(column)]
 
     def _mostly_numbers(self, column: tuple[str, ...]) -> bool:
-        cells = Counter(cell for cell in column if cell not in self.job.missing)
-        return sum(count for cell, count in cells.items() if is_number(cell)) > cells.total() / 2
+        cells = [cell for cell in column if cell not in self.job.missing]
+        return are_plain(cells) or sum(map(is_number, cells)) > len(cells) / 2
 
     def find_header(self) -> int | None:
         options = self.job.options

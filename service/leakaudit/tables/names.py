@@ -34,10 +34,7 @@ class Names:
 
     def __init__(self, columns: Iterable[str]) -> None:
         self.columns = list(columns)
-        self._indexes: list[dict[str, list[str]]] = [defaultdict(list) for _ in _SPELLINGS]
-        for spelling, index in zip(_SPELLINGS, self._indexes, strict=True):
-            for column in self.columns:
-                index[spelling(column)].append(column)
+        self._indexes: dict[Callable[[str], str], dict[str, list[str]]] = {}
 
     def find(self, name: str) -> str | None:
         """The column that `name` means, unless several fit it equally well."""
@@ -45,13 +42,21 @@ class Names:
         return alike[0] if len(alike) == 1 else None
 
     def _closest(self, name: str) -> list[str]:
-        for spelling, index in zip(_SPELLINGS, self._indexes, strict=True):
-            alike = index.get(spelling(name), [])
+        for spelling in _SPELLINGS if self.columns else ():
+            alike = self._index(spelling).get(spelling(name), [])
             if spelling is _exported:  # "age<30" is not "age>30"
                 alike = [column for column in alike if _is_plain(name) or _is_plain(column)]
             if alike:
                 return alike
         return []
+
+    def _index(self, spelling: Callable[[str], str]) -> dict[str, list[str]]:
+        if spelling not in self._indexes:
+            index = defaultdict(list)
+            for column in self.columns:
+                index[spelling(column)].append(column)
+            self._indexes[spelling] = index
+        return self._indexes[spelling]
 
     def require(self, names: Sequence[str], *, table: str, role: str) -> list[str]:
         found = {name: column for name in names if (column := self.find(name)) is not None}

@@ -19,6 +19,12 @@ def _pattern(decimal: str) -> str:
 
 PATTERNS = {decimal: _pattern(decimal) for decimal in _OTHER_MARK}
 _EITHER = re.compile("|".join(PATTERNS.values()))
+_PLAIN = re.compile(r"(?: ?-?[0-9]{1,17}+(?:\.[0-9]*+)?(?:[eE][+-]?[0-9]++)?\n)++")
+
+
+def are_plain(cells: Iterable[str]) -> bool:
+    """Whether there are cells, and all are numbers as programs write them, short of long ids."""
+    return _PLAIN.fullmatch("\n".join(cells) + "\n") is not None
 
 
 def is_number(cell: str) -> bool:

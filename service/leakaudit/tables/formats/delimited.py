@@ -22,14 +22,13 @@ from leakaudit.tables.formats.text import as_utf8, find_separator, not_a_table
 from leakaudit.tables.job import Job
 from leakaudit.tables.layout import find_layout
 from leakaudit.tables.names import UNNAMED, column_names, empty_table, positions
-from leakaudit.tables.numbers import is_number
+from leakaudit.tables.numbers import are_plain, is_number
 from leakaudit.tables.source import Bytes, Source, count
 
 HEAD_LINES = 100
 HEAD_BYTES = 2**17, 2**22
 """How much to look at for those lines: first for most tables, then for very wide ones."""
 BATCH_CELLS = 2**18
-_SAFE_NUMBER = re.compile(r"-?[0-9]{1,17}(\.[0-9]*)?([eE][+-]?[0-9]+)?")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
@@ -41,7 +40,7 @@ class _Plan:
     names: list[str]
     lines_above: int
     bytes_above: int
-    numeric: set[int]
+    numeric: set[str]
     """Columns that Arrow may turn into numbers as it parses."""
     spaced: bool
     """Spaces pad the separator in a way that Arrow does not understand."""
@@ -56,8 +55,9 @@ def header(source: Source, job: Job) -> list[str]:
 
 
 def read(source: Source, job: Job) -> pd.DataFrame:
-    # The header comes first, so that what is too wide or no table at all is never unpacked.
-    width = len(header(source, job.quiet()))
+    # A large file's header comes first, so that what is too wide or no table is never unpacked.
+    is_small = source.unpack is None and source.path.stat().st_size in range(1, HEAD_BYTES[-1])
+    width = 1 if is_small else len(header(source, job.quiet()))
     return parse(as_utf8(source.whole(row_bytes=width), job), job, source.limits)
 
 
@@ -104,24 +104,22 @@ def _plan(text: Bytes, job: Job, limits: Limits) -> _Plan:
     names = column_names(found, job.options.columns, trim=job.options.trim)
     above = records[layout.first_row - 1][0] if layout.first_row else skipped
     body = [row for row in rows[layout.first_row :] if len(row) == layout.width]
-    # Beside decimal commas 1.234 is a thousand and more, which Arrow would not know.
-    commas = job.options.decimal == "," or any(
-        "," in cell and is_number(cell) for row in body for cell in row
-    )
-    numeric = {
-        column
-        for column in layout.numeric
-        if (job.own_numbers or not commas)
-        and column < layout.width
-        and not job.is_text(names[column])
-        and all(_is_safe_number(cell, job) for cell in {row[column] for row in body})
-    }
+    numeric = _plain_columns(names, body, job)
     spaced = separator == " " or any(f'{separator} "' in line for line in lines)
     return _Plan(separator, names, above, len("".join(lines[:above]).encode()), numeric, spaced)
 
 
-def _is_safe_number(cell: str, job: Job) -> bool:
-    return cell in job.missing or _SAFE_NUMBER.fullmatch(cell.strip()) is not None
+def _plain_columns(names: list[str], body: list[list[str]], job: Job) -> set[str]:
+    columns = {
+        name: set(column) - job.missing
+        for name, column in zip(names, zip(*body, strict=True), strict=False)
+    }
+    plain = {name for name in columns if are_plain(columns[name]) and not job.is_text(name)}
+    # Beside decimal commas 1.234 is a thousand and more, which Arrow would not know.
+    commas = job.options.decimal == "," or any(
+        "," in cell and is_number(cell) for name in columns.keys() - plain for cell in columns[name]
+    )
+    return plain if job.own_numbers or not commas else set()
 
 
 def _first_lines(text: Bytes, number: int) -> list[str]:
@@ -163,7 +161,7 @@ def _parse_quickly(text: Bytes, plan: _Plan, job: Job) -> pa.Table | None:
     # Arrow lets a quotation mark that is never closed swallow the rest of the file.
     if plan.spaced or (quoted and count(text, '"') % 2):
         return None
-    texts = {name: pa.string() for i, name in enumerate(plan.names) if i not in plan.numeric}
+    texts = {name: pa.string() for name in plan.names if name not in plan.numeric}
     with suppress(pa.ArrowInvalid):
         return pyarrow.csv.read_csv(
             pa.py_buffer(text)[plan.bytes_above :],
