@@ -3,6 +3,7 @@ import os
 # On busy cores, OpenMP's spinning threads make every fit many times slower.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 from functools import cache
 from pathlib import Path

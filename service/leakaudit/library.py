@@ -73,7 +73,7 @@ def audit(
     """
     if isinstance(candidates, tuple) and isinstance(holdout, tuple):
         label = LABEL_COLUMN if label is None else label
-        candidates, holdout = (_joined(*pair, str(label)) for pair in (candidates, holdout))
+        candidates, holdout = (_joined(pair, str(label)) for pair in (candidates, holdout))
     elif isinstance(label, int) and isinstance(candidates, np.ndarray):
         label %= candidates.shape[-1]
     request = parse(Options, {**options, "label": None if label is None else str(label)})
@@ -118,7 +118,8 @@ def _source(given: object) -> object:
         raise RequestError("unreadable_file", f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _joined(features: object, labels: object, name: str) -> pd.DataFrame:
+def _joined(pair: tuple[object, ...], name: str) -> pd.DataFrame:
+    features, labels = pair
     table, column = as_table(features), np.ravel(np.asarray(labels))
     if name in table or len(column) != len(table):
         raise RequestError(

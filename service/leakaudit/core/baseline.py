@@ -30,6 +30,7 @@ def imputed(evidence: Evidence, attribute: Attribute) -> Floats:
             for judged, known in (pool.folds, pool.folds[::-1])
         ]
         # A little of the prior keeps every value possible.
-        return (1 - PRIOR_WEIGHT) * np.concatenate(votes) + PRIOR_WEIGHT * attribute.prior
+        chances: Floats = np.concatenate(votes)
+        return (1 - PRIOR_WEIGHT) * chances + PRIOR_WEIGHT * attribute.prior
 
     return evidence.shared(("imputed", attribute.name), compute)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,6 @@ from leakaudit.engine.crew import Crew
 from leakaudit.engine.findings import AttributeFinding, MembershipFinding, Omission
 from leakaudit.engine.selection import Selection, access_used
 
-T = TypeVar("T")
 Finding = MembershipFinding | AttributeFinding | Omission
 log = logging.getLogger(__name__)
 
@@ -63,12 +62,10 @@ class Attacks:
         gathered = submit(self._gather, trained)
         tasks += self._queue(late[::-1], gathered)  # the registry lists the slowest last
 
-        stages: list[tuple[Future[Any], str]] = [
-            *((future, "Training reference models") for future in trained),
-            *((future, "Running adversaries") for future in (control, gathered, *tasks)),
-        ]
-        for done, (future, stage) in enumerate(stages):
-            progress(done / (len(stages) + 1), stage)
+        everything: list[Future[Any]] = [*trained, control, gathered, *tasks]
+        for done, future in enumerate(everything):
+            stage = "Training reference models" if done < len(trained) else "Running adversaries"
+            progress(done / (len(everything) + 1), stage)
             self.crew.result(future)
         found = [task.result() for task in tasks]
         found.sort(key=lambda finding: chosen.index(finding.adversary))
@@ -94,9 +91,10 @@ class Attacks:
                 assert isinstance(adversary, AttributeAdversary)
                 assert attribute is not None
                 work = partial(self._attribute, adversary, attribute)
-            outcome = (after and after.result()) or _guarded(adversary.name, work)
+            unready = after.result() if after else None
+            outcome = unready or _guarded(adversary.name, work)
             if isinstance(outcome, Skipped):
-                return Omission(adversary, attribute and attribute.name, outcome)
+                return Omission(adversary, attribute.name if attribute else None, outcome)
             return outcome
 
         return [
@@ -151,7 +149,7 @@ class Attacks:
         )
 
 
-def _guarded(name: str, work: Callable[[], T]) -> T | Skipped:
+def _guarded(name: str, work: Callable[[], Finding | Skipped]) -> Finding | Skipped:
     """One adversary's fault costs the pass, not the audit. A broken endpoint or machine ends it."""
     try:
         return work()

@@ -35,7 +35,7 @@ class Control:
         own, rival = judge_rows(scores, self.truth, rows, self.fpr), self.blind.figures
         detection = own.detections.get(self.fpr)
         if not shifted:
-            return own.advantage, detection and detection.tpr
+            return own.advantage, detection.tpr if detection else None
         paired = np.subtract(own.says_member, rival.says_member, dtype=float)
         advantage = intervals.difference(
             paired, self.truth.take(rows), rates=False, widen=math.sqrt(2)

@@ -122,7 +122,7 @@ class Aligned(Model):
 
     def _one_hot(self, chosen: Array) -> Floats:
         assert self._classes is not None
-        return (chosen[:, None] == np.arange(len(self._classes.names))).astype(float)
+        return np.eye(len(self._classes.names))[chosen]
 
     def _fault(self, what: str, advice: str) -> ModelError:
         gaps = [notice.message for notice in self.description.warnings if "version" in notice.code]

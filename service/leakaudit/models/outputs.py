@@ -73,7 +73,10 @@ def settle_classes(
             "to the class of each output column, in order.",
         )
     if labels is None:
-        names = names or list(range(width) if width else distinct_classes(answers))
+        if not names:  # a dry run has no answers to go by, and takes them for two classes
+            names = (
+                distinct_classes(answers) if hard and answers is not None else [*range(width or 2)]
+            )
         return Classes(tuple(names), len(names), tuple(stated or names), None)
 
     found = distinct_classes(labels)

@@ -49,7 +49,7 @@ def matched_rows(pool: Pool, members: Bools) -> Ints | None:
 
 
 def look(pool: Pool, truth: Truth, matched: Ints | None, *, fpr: float, seed: int) -> Blind:
-    rows = np.arange(len(pool))
+    rows: Ints = np.arange(len(pool))
     # Sets that share almost no class cannot be matched; then the label itself gives them away.
     if matched is not None and truth.take(matched).smaller_side >= max(
         MIN_MATCHED, truth.smaller_side // 20
