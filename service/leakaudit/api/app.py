@@ -42,7 +42,6 @@ def create_app(root_path: str = "") -> FastAPI:
         version=__version__,
         description=DESCRIPTION,
         license_info={"name": "Apache 2.0", "identifier": "Apache-2.0"},
-        root_path=root_path,
         docs_url=None,  # FastAPI's pages load scripts from other hosts
         redoc_url=None,
         redirect_slashes=False,
@@ -53,5 +52,5 @@ def create_app(root_path: str = "") -> FastAPI:
         app.include_router(router)
     problems.install(app)
     web.install(app)
-    app.add_middleware(Observer)
+    app.add_middleware(Observer, root_path=root_path)
     return app

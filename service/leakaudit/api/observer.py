@@ -20,11 +20,13 @@ PROBES = ("/healthz", "/readyz", "/metrics")
 @dataclass(frozen=True)
 class Observer:
     app: ASGIApp
+    root_path: str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
+        scope["root_path"] = self.root_path  # uvicorn's own option needs a proxy that strips it
         offered = Headers(scope=scope).get("x-request-id", "")
         request_id = offered if re.fullmatch(r"[\w.=:-]{1,128}", offered) else uuid.uuid4().hex
         started, status = time.perf_counter(), 0

@@ -32,7 +32,9 @@ class Companion:
         self._process.wait()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        return subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE)
+        # In a group of its own, so that Ctrl-C reaches it only through `stop`.
+        command = [sys.executable, "-P", "-m", __name__]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
 
     def _keep_alive(self) -> None:
         while True:

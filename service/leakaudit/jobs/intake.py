@@ -73,9 +73,9 @@ class Intake:
         return audit
 
     def cancel(self, audit: AuditRecord) -> None:
+        """Workers see the record change: steps under way stop, and later ones do nothing."""
         if audit.active and self._store.audits.cancel(audit.id):
             log.info("Audit cancelled", extra={"audit_id": audit.id})
-            self._queues.withdraw(audit.id)
 
     def delete(self, audit: AuditRecord) -> None:
         self.cancel(audit)

@@ -53,6 +53,3 @@ class Queues:
         self._client.enqueue_in_transaction(
             session, job(AUDITS, project, audit_id), project, audit_id
         )
-
-    def withdraw(self, audit_id: str) -> None:
-        self._client.cancel_workflow(audit_id, cancel_children=True)
