@@ -19,7 +19,7 @@ CHECKS = [
 
 
 def test_the_committed_spec_is_current():
-    stale = "run: python -m leakaudit.api.spec > openapi/openapi.json"
+    stale = "run `make openapi`"
     assert json.loads(SPEC.read_text()) == json.loads(spec_text()), stale
 
 

@@ -82,7 +82,7 @@ class Audit(Reply):
     error: Problem | None
     """Set if the audit failed to reach a verdict."""
     model_name: str | None
-    request: dict[str, JsonValue]
+    request: Annotated[dict[str, JsonValue], Field(title="Submission")]
     """Without its secrets."""
     created_at: datetime
     started_at: datetime | None
