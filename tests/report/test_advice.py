@@ -19,7 +19,7 @@ def with_levels(verdict, labels, scores, **changes):
 def test_a_pass_asks_only_for_the_audited_release():
     report = changed(sample("pass"), plan={"release": "scores"})
     (step,) = advise(report)
-    assert "only if you hand out its scores" in step.detail
+    assert "no more than its scores" in step.detail
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,11 @@ def test_regularising_is_put_in_the_terms_of_the_model(estimator, expected):
     assert expected in advice(changed(sample(), plan={"estimator": estimator}))
 
 
+def test_a_regressor_has_no_decisions_to_fall_back_on():
+    report = changed(with_levels("fail", "pass", "fail"), plan={"task": "regression"})
+    assert "Serve" not in advice(report)
+
+
 def test_does_not_blame_overfitting_without_a_gap():
     report = changed(sample(), generalization={"gap": {"value": 0.01, "low": -0.01, "high": 0.03}})
     assert "memorises" not in advice(report)
@@ -89,7 +94,7 @@ def test_some_adversaries_have_a_cure_of_their_own(adversary, expected, over_lim
 def test_a_refuted_claim_comes_first():
     report = changed(sample(), privacy={"claimed_epsilon": 0.5, "refuted": True})
     assert advise(report)[0].title == "Withdraw the claim of differential privacy"
-    assert "train with differential privacy" not in advice(report)
+    assert "training with differential privacy" not in advice(report)
 
 
 def test_a_column_revealed_about_everybody_is_raised_even_on_a_pass():

@@ -206,5 +206,5 @@ def test_levels_beyond_the_release_are_not_tested():
 def test_unknown_membership_does_not_call_the_candidates_training_rows():
     report = changed(sample(), provenance={"request": {"membership": "unknown"}})
     text = words(parse(render_html(report)))
-    assert "trained on 1,666 of these records" in text
+    assert "appear to have trained the model" in text
     assert "people it was trained on" not in text

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from leakaudit.core.schema import allows
-from leakaudit.engine.report import Headline, Report
+from leakaudit.engine.report import Generalization, Headline, Report
 from leakaudit.report.summary import HANDED_OUT, membership_known
 from leakaudit.report.text import counted, listed, number, percent, setting
 
@@ -75,10 +75,11 @@ def _strength(headline: Headline) -> str:
 
 def _release_as_audited(report: Report) -> Iterator[Step]:
     release = report.plan.release
-    scope = "" if release == "file" else f" and only if you hand out {HANDED_OUT[release]}"
+    scope = "" if release == "file" else f", if you hand out no more than {HANDED_OUT[release]}"
     yield Step(
         "Release exactly what was audited",
-        f"The pass holds for this one trained model{scope}. Audit again after any retraining.",
+        f"The pass is evidence, not proof. It holds for this one trained model{scope}. "
+        "Audit again after any retraining.",
     )
 
 
@@ -86,6 +87,8 @@ def _release_less(report: Report) -> Iterator[Step]:
     """The most generous smaller release that passes, or failing that might pass."""
     release = report.plan.release
     smaller = [h for h in reversed(report.headlines) if not allows(h.access, release)]
+    if report.plan.task == "regression":  # its decision is its score
+        smaller = [h for h in smaller if h.access != "labels"]
     hopeful = ("pass", "inconclusive", None) if report.verdict == "fail" else ("pass",)
     best = next((h for verdict in hopeful for h in smaller if h.verdict == verdict), None)
     if best is None:
@@ -97,8 +100,8 @@ def _release_less(report: Report) -> Iterator[Step]:
     outlook = "is within the limits" if best.verdict == "pass" else "may be enough to pass"
     yield Step(
         titles[best.access],
-        f"If you hand out {HANDED_OUT[best.access]}, the best adversary {_strength(best)}. That "
-        f"{outlook}. Confirm it with an audit that sets `release` to {best.access}.",
+        f"If you hand out only {HANDED_OUT[best.access]}, the best adversary {_strength(best)}. "
+        f"That {outlook}. Confirm it with an audit that sets `release` to {best.access}.",
     )
 
 
@@ -130,30 +133,30 @@ def _stored_rows(report: Report) -> Iterator[Step]:
         )
 
 
+def _overfitting(fit: Generalization) -> str:
+    members, others = "the people it was trained on", "others, and adversaries use that gap."
+    ours, theirs = fit.member_accuracy, fit.holdout_accuracy
+    if ours and theirs and ours.low > theirs.high:
+        return (
+            f"It answers correctly for {percent(ours.value)} of {members} and "
+            f"{percent(theirs.value)} of {others}"
+        )
+    measure, inside, outside = "average loss", fit.member_loss.value, fit.holdout_loss.value
+    if fit.sigma_s is not None and fit.sigma_d is not None:
+        measure, inside, outside = "typical error", fit.sigma_s, fit.sigma_d
+    return f"Its {measure} is {number(inside)} on {members} and {number(outside)} on {others}"
+
+
 def _regularise(report: Report) -> Iterator[Step]:
     fit = report.generalization
-    if fit is None or fit.gap.low <= 0:
+    if fit and fit.gap.low <= 0:
         return
-    if (
-        fit.member_accuracy
-        and fit.holdout_accuracy
-        and (fit.member_accuracy.value > fit.holdout_accuracy.value)
-    ):
-        evidence = (
-            f"It answers correctly for {percent(fit.member_accuracy.value)} of the people it was "
-            f"trained on and {percent(fit.holdout_accuracy.value)} of others"
-        )
-    else:
-        evidence = (
-            f"Its average loss is {number(fit.member_loss.value)} on the people it was trained on "
-            f"and {number(fit.holdout_loss.value)} on others"
-        )
+    evidence = _overfitting(fit) if fit else "It treats the people it was trained on unlike others."
     estimator = report.plan.estimator or ""
     how = next(how for family, how in _REGULARISERS.items() if re.search(family, estimator))
     yield Step(
         "Retrain so that the model memorises less",
-        f"{evidence}, and adversaries use that gap. Try {how}, or train on more people. Then "
-        "audit again.",
+        f"{evidence} Try {how}, or train on more people. Then audit again.",
     )
 
 
@@ -164,12 +167,12 @@ def _private_training(report: Report) -> Iterator[Step]:
     if least is None or least.verdict != "fail" or not _failing(report):
         return
     futile = (
-        f"Handing out less is no cure: with {HANDED_OUT[least.access]}, the model already fails. "
+        "Handing out less is no cure, because the model's answers alone already fail. "
         if least.access == "labels" != report.plan.release
         else ""
     )
     yield Step(
-        "If that is not enough, train with differential privacy",
+        "Consider training with differential privacy",
         f"{futile}Private training limits what any adversary can learn about one person.",
     )
 
@@ -257,11 +260,14 @@ def _more_rows(report: Report) -> Iterator[Step]:
     if needed is None:
         return
     missing = needed - plan.holdout
+    short = (
+        " It may take more training rows too." if missing > 0 and plan.candidates < needed else ""
+    )
     yield Step(
         f"Collect about {counted(missing, 'more holdout row')}"
         if missing > 0
         else "Audit more training rows",
         f"About {needed:,} rows on each side would decide; this audit had "
         f"{counted(plan.candidates, 'training row')} and {counted(plan.holdout, 'holdout row')}. "
-        "Holdout rows must come from the same population and be new to the model.",
+        f"Holdout rows must come from the same population and be new to the model.{short}",
     )

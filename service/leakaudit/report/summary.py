@@ -10,7 +10,7 @@ NOT_PROOF = (
     "over the limits. A cleverer or better-informed one may find more."
 )
 HANDED_OUT: dict[Access, str] = {
-    "labels": "its decisions only",
+    "labels": "its decisions",
     "scores": "its scores",
     "file": "its file",
 }
@@ -21,9 +21,9 @@ STANDING: dict[Verdict | None, str] = {
     None: "Needs its own audit",
 }
 _MEANING: dict[Access, str] = {
-    "labels": "They see only the model's decisions.",
-    "scores": "They can query its scores.",
-    "file": "They hold the model itself.",
+    "labels": "Someone sees only its decisions.",
+    "scores": "Someone can query its scores.",
+    "file": "Someone holds the model itself.",
 }
 
 
@@ -45,13 +45,19 @@ def levels(report: Report) -> list[Level]:
             access,
             _MEANING[access],
             headlines.get(access),
-            "No adversary ran with this little access."
-            if allows(report.plan.release, access)
-            else "This is more than the release hands out.",
+            _why_untested(report, access),
             [r.column for r in report.attribute if r.over_limit and allows(access, r.access)],
         )
         for access in ACCESS_LEVELS
     ]
+
+
+def _why_untested(report: Report, access: Access) -> str:
+    if not allows(report.plan.release, access):
+        return "This is more than the release hands out."
+    if any(allows(access, headline.access) for headline in report.headlines):
+        return "No adversary ran at this level. It gives away at least what less access does."
+    return "No adversary ran with this little access."
 
 
 def leaders(report: Report) -> dict[str, Access]:
@@ -77,8 +83,8 @@ def membership_known(report: Report) -> bool:
 def title(report: Report) -> str:
     """The verdict as the answer to the reader's question."""
     if report.exposure and not membership_known(report):
-        if named := report.exposure.count:
-            return f"The model appears to have been trained on {named:,} of these records"
+        if report.exposure.count:
+            return "Some of these records appear to have trained the model"
         if report.verdict != "fail":
             return "No single record could be tied to the model"
     return {

@@ -30,8 +30,8 @@ def setting(rate: float) -> str:
 
 
 def number(value: float) -> str:
-    """Three significant digits, or the nearest whole number from a hundred up."""
-    whole = isinstance(value, int) or 100 <= abs(value) < 1e12
+    """Three significant digits, or the nearest whole number from a hundred to ten million."""
+    whole = isinstance(value, int) or 100 <= abs(value) < 1e7
     return (f"{value:,.0f}" if whole else f"{value:z.3g}").replace("-", "−")
 
 
