@@ -41,11 +41,10 @@ def bounds(schema: Json) -> str:
     return ", ".join(f"{sign} {schema[key]:.16g}" for key, sign in _BOUNDS.items() if key in schema)
 
 
-def example(spec: Json, media: Json) -> str:
+def example(media: Json) -> str:
     """A request body to start from."""
     given = [one["value"] for one in media.get("examples", {}).values()]
-    first, *_ = [*given, *resolve(spec, media["schema"]).get("examples", []), {}]
-    return json.dumps(first, indent=2)
+    return json.dumps(given[0] if given else {}, indent=2)
 
 
 def prose(markdown: str | None) -> Markup:
