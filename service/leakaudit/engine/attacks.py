@@ -19,7 +19,7 @@ from leakaudit.core.evidence import Evidence
 from leakaudit.core.references import References
 from leakaudit.core.results import Skipped
 from leakaudit.engine.case import Case
-from leakaudit.engine.control import Control, control_for
+from leakaudit.engine.control import Control
 from leakaudit.engine.crew import Crew
 from leakaudit.engine.findings import AttributeFinding, MembershipFinding, Omission
 from leakaudit.engine.selection import Selection, access_used
@@ -46,6 +46,7 @@ class Attacks:
     def run(
         self,
         trainings: Sequence[Callable[[], Mapping[str, Array]]],
+        control: Future[Control],
         progress: Callable[[float, str], None],
     ) -> Findings:
         """Work is queued so that whatever a task waits for has started before it."""
@@ -58,7 +59,6 @@ class Attacks:
         tasks = self._queue(slow)
         trained = [submit(training) for training in trainings]
         tasks += self._queue([each for each in early if each not in slow])
-        control = submit(control_for, self.case)
         gathered = submit(self._gather, trained)
         tasks += self._queue(late[::-1], gathered)  # the registry lists the slowest last
 

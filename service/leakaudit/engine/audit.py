@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,8 +13,10 @@ from leakaudit.core.arrays import Array
 from leakaudit.core.errors import Cancelled
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.model import Model
+from leakaudit.core.schema import Task
 from leakaudit.engine.attacks import Attacks
-from leakaudit.engine.case import Case, build_case
+from leakaudit.engine.case import Case, build_case, check_class_count, settle_task
+from leakaudit.engine.control import Control, control_for
 from leakaudit.engine.crew import Crew
 from leakaudit.engine.inputs import open_model, read_tables
 from leakaudit.engine.outcome import Outcome, conclude
@@ -56,6 +59,8 @@ class Audit:
         self._model: Model | None = None
         self._prepared: tuple[Case, Evidence, Selection] | None = None
         self._trained: dict[int, Mapping[str, Array]] = {}
+        self._controls: dict[Task, Future[Control]] = {}
+        self._declared = options.classes or (model.classes if isinstance(model, Endpoint) else None)
         self._preparing = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -101,6 +106,7 @@ class Audit:
             case, evidence, selection = self._prepare()
             findings = Attacks(case, evidence, selection, self._crew).run(
                 [partial(self._reference, evidence, index) for index in range(plan.references)],
+                self._control(case.tables, case.task),
                 lambda share, stage: self._runtime.progress(
                     PREPARED + share * (ATTACKED - PREPARED), stage
                 ),
@@ -137,9 +143,7 @@ class Audit:
         del fitted
         runtime.progress(0.06, "Asking the model")
         answers = crew.run(lambda: answer(model, tables))
-        served = self._source.classes if isinstance(self._source, Endpoint) else None
-        declared = options.classes or served
-        return build_case(model, tables, answers, options, declared, runtime.limits)
+        return build_case(model, tables, answers, options, self._declared, runtime.limits)
 
     def _open(self) -> Model:
         if self._model is None:
@@ -152,7 +156,22 @@ class Audit:
     def _answers(self, model: Model, tables: Pooled) -> Array:
         if tables.saved is not None:
             return flatten(saved_answers(tables.saved))
-        return self._kept("predictions", lambda: {"answers": ask(model, tables.rows)})["answers"]
+
+        def predict() -> dict[str, Array]:
+            likely = settle_task(
+                model.description, tables.labels, None, self._options, self._declared
+            )
+            if likely == "classification" and tables.labels is not None:
+                check_class_count(tables.labels, self._runtime.limits)
+            self._control(tables, likely)  # an endpoint leaves the cores idle meanwhile
+            return {"answers": ask(model, tables.rows)}
+
+        return self._kept("predictions", predict)["answers"]
+
+    def _control(self, tables: Pooled, task: Task) -> Future[Control]:
+        if task not in self._controls:
+            self._controls[task] = self._crew.submit(control_for, tables, task, self._options)
+        return self._controls[task]
 
     def _evidence(self, case: Case) -> Evidence:
         assert case.predictions is not None

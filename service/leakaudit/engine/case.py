@@ -13,7 +13,7 @@ from leakaudit.core.limits import Limits
 from leakaudit.core.model import Description, Model
 from leakaudit.core.pool import Pool
 from leakaudit.core.results import Notice
-from leakaudit.core.schema import Access, Value
+from leakaudit.core.schema import Access, Task, Value
 from leakaudit.engine.pooling import Pooled
 from leakaudit.engine.request import Options
 from leakaudit.models import outputs
@@ -40,6 +40,10 @@ class Case:
         return self.model.description
 
     @property
+    def task(self) -> Task:
+        return "regression" if self.pool.classes is None else "classification"
+
+    @property
     def training_size(self) -> int | None:
         stated = None if self.description.resampled else self.description.training_size
         return self.options.training_size or stated
@@ -55,13 +59,11 @@ def build_case(
 ) -> Case:
     description, labels = model.description, tables.labels
     stated = description.classes
-    task = options.task or description.task
-    if task is None:
-        task = "classification" if declared or stated else outputs.infer_task(answers, labels)
+    task = settle_task(description, labels, answers, options, declared)
     classes = None
     if task == "classification":
         if labels is not None:
-            _check_class_count(labels, limits)
+            check_class_count(labels, limits)
             if options.predictions and not declared and _probabilities(answers):
                 declared = outputs.classes_in_names(options.predictions, labels)
         classes = outputs.settle_classes(answers, labels, stated=stated, declared=declared)
@@ -75,7 +77,7 @@ def build_case(
         outputs.check_order(predictions, classes)
     pool = Pool(
         tables.rows,
-        classes.codes if classes else _targets(tables),
+        classes.codes if classes else targets(tables),
         tuple(map(_class_name, classes.names)) if classes else None,
         tables.people,
     )
@@ -87,6 +89,20 @@ def build_case(
     return Case(options, tables, pool, truth, aligned, predictions, given, release, hard, warnings)
 
 
+def settle_task(
+    description: Description,
+    labels: pd.Series | None,
+    answers: Array | None,
+    options: Options,
+    declared: list[Value] | None,
+) -> Task:
+    if task := options.task or description.task:
+        return task
+    if declared or description.classes:
+        return "classification"
+    return outputs.infer_task(answers, labels)
+
+
 def _probabilities(answers: Array | None) -> bool:
     return answers is not None and not outputs.gives_labels(answers)
 
@@ -95,7 +111,7 @@ def _class_name(value: Value) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def _check_class_count(labels: pd.Series, limits: Limits) -> None:
+def check_class_count(labels: pd.Series, limits: Limits) -> None:
     if (count := labels.nunique()) > limits.max_classes:
         raise LimitError(
             "too_many_classes",
@@ -104,13 +120,13 @@ def _check_class_count(labels: pd.Series, limits: Limits) -> None:
         )
 
 
-def _targets(tables: Pooled) -> Floats | None:
+def targets(tables: Pooled) -> Floats | None:
     labels = tables.labels
     if labels is None:
         return None
     numbers = labels if is_numeric_dtype(labels) else pd.to_numeric(labels, errors="coerce")
-    targets = numbers.to_numpy(float, na_value=np.nan)
-    bad = np.flatnonzero(~np.isfinite(targets))
+    values = numbers.to_numpy(float, na_value=np.nan)
+    bad = np.flatnonzero(~np.isfinite(values))
     if len(bad):
         first = bad[np.lexsort([tables.row_numbers[bad], ~tables.members[bad]])[0]]
         raise TableError(
@@ -119,4 +135,4 @@ def _targets(tables: Pooled) -> Floats | None:
             f"{len(bad):,} rows, first in row {tables.row_numbers[first]} (from 0) of the "
             f"{'candidates' if tables.members[first] else 'holdout'}. Check `label`.",
         )
-    return targets
+    return values

@@ -1,17 +1,22 @@
 """Whether a figure over its limit is the model's doing, or comes of how the sets differ."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from leakaudit.core.arrays import Ints
 from leakaudit.core.judge import Truth, blind, intervals
 from leakaudit.core.judge.blind import Blind
 from leakaudit.core.judge.figures import judge_rows
 from leakaudit.core.judge.intervals import Figure
+from leakaudit.core.pool import Pool
 from leakaudit.core.results import Scores
-from leakaudit.engine.case import Case
+from leakaudit.core.schema import Task
+from leakaudit.engine.case import targets
+from leakaudit.engine.pooling import Pooled
+from leakaudit.engine.request import Options
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,16 @@ class Control:
         return advantage, intervals.less(detection.tpr, blind_detection.tpr)
 
 
-def control_for(case: Case) -> Control:
-    fpr = case.options.policy.at_fpr
-    matched = blind.matched_rows(case.pool, case.truth.members)
-    seen = blind.look(case.pool, case.truth, matched, fpr=fpr, seed=case.options.seed)
-    return Control(case.truth, seen, matched, fpr)
+def control_for(tables: Pooled, task: Task, options: Options) -> Control:
+    """Needs nothing from the model, so it can run while the model is being asked."""
+    pool = Pool(tables.rows, None, None, tables.people)
+    if tables.labels is not None and task == "regression":
+        pool = replace(pool, labels=targets(tables))
+    elif tables.labels is not None:
+        codes, classes = pd.factorize(tables.labels)
+        pool = replace(pool, labels=codes, classes=tuple(map(str, classes)))
+    truth, fpr = Truth.of(tables.members, pool), options.policy.at_fpr
+    matched = blind.matched_rows(pool, truth.members)
+    return Control(
+        truth, blind.look(pool, truth, matched, fpr=fpr, seed=options.seed), matched, fpr
+    )

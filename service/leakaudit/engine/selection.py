@@ -51,7 +51,7 @@ def describe_plan(case: Case, selection: Selection) -> Plan:
     return Plan(
         model_format=case.description.format,
         estimator=case.description.estimator,
-        task="regression" if pool.classes is None else "classification",
+        task=case.task,
         release=case.release,
         label=None if pool.labels is None else case.options.label,
         classes=None if pool.classes is None else len(pool.classes),
