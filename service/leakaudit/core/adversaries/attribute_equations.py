@@ -9,15 +9,21 @@ from leakaudit.core.equations.solve import solve
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.results import Guesses, Skipped
 
+NEGLIGIBLE = 0.001
+"""The share of people whose value may be too unlikely to be tried."""
 MOST_ROWS = 1_000_000
 """People times values. Beyond it only each person's likeliest values are tried, two at least."""
 
 
 def guess(evidence: Evidence, attribute: Attribute) -> Guesses | Skipped:
-    people, values = len(evidence.pool), len(attribute.values)
-    count = min(values, max(MOST_ROWS // people, 2))
+    people = len(evidence.pool)
     imputed = baseline.imputed(evidence, attribute).T
-    tried = np.argsort(-imputed, axis=0, kind="stable")[:count]
+    ranked = np.argsort(-imputed, axis=0, kind="stable")
+    # The chance that a person's value is among their first, first two, … likeliest.
+    reached = np.cumsum(np.take_along_axis(imputed, ranked, axis=0).mean(axis=1))
+    wanted = int(np.searchsorted(reached, 1 - NEGLIGIBLE)) + 1
+    count = min(wanted, max(MOST_ROWS // people, 2))
+    tried = ranked[:count]
     chances = np.take_along_axis(imputed, tried, axis=0)
 
     rows = evidence.pool.rows.iloc[np.tile(np.arange(people), count)].reset_index(drop=True)
@@ -32,13 +38,11 @@ def guess(evidence: Evidence, attribute: Attribute) -> Guesses | Skipped:
     # A person who was not trained on keeps the imputer's odds.
     odds = np.log(evidence.candidate_count / (people - evidence.candidate_count))
     best = (np.log(chances) + np.logaddexp(0, odds + ratios)).argmax(axis=0)
-    shortened = (
-        f"Only each person's {count} likeliest values of {values} were tried. Audit fewer rows."
-    )
+    shortened = f"Only each person's {count} likeliest values were tried. Audit fewer rows."
     return Guesses(
         tried[best, np.arange(people)],
         equations.notes,
-        equations.weakened or (shortened if count < values else None),
+        equations.weakened or (shortened if count < wanted else None),
     )
 
 

@@ -21,7 +21,10 @@ REFRESH_AT = 1e-5
 """By this stage so many rows are decided that a new preconditioner pays for itself."""
 MISFIT = 0.25
 """Mean squared residual, in units of the noise, beyond which a stage was fitting error."""
+DECIDED, PROGRESS = 0.86, 0.03
+"""It stops once this much doubt is resolved, or when a stage adds this little to that."""
 OUTLIER = 25.0
+"""A squared gap so many times an equation's squared length is not membership's doing."""
 SETTLED = 0.01
 """A stage ends when a step would gain fewer nats than this."""
 MEMORY = 30
@@ -32,20 +35,20 @@ SAMPLE = 40_000
 def maximise(bands: Sequence[Band], prior: Prior, proceed: Callable[[], None]) -> Floats:
     """Each row's log likelihood ratio of membership."""
     dual = _Dual(bands, prior, proceed)
-    best, last_slack, last_misfit = dual.evidence, 1 + prior.missing, np.inf
+    best, learnt = dual.evidence, 0.0
     for slack, steps in STAGES.items():
         if slack == 1 and not prior.missing:
             continue
-        first = last_misfit == np.inf
-        noise = dual.noise(slack, last_slack)
+        first = not dual.factors
+        noise = dual.noise(slack)
         if first or slack == REFRESH_AT:
-            dual.precondition(dual.noise(min(slack, 1e-3 + prior.missing), last_slack))
+            dual.precondition(dual.noise(min(slack, 1e-3 + prior.missing)))
         dual.descend(noise, steps)
-        misfit = noise @ dual.multipliers**2 / max(dual.live.sum(), 1)
-        if not first and misfit > min(MISFIT, max(3 * last_misfit, MISFIT / 2)):
+        misfit = noise @ dual.multipliers**2 / np.clip(dual.live.sum(), 1, prior.odds.shape[1])
+        if not first and misfit > MISFIT:
             break
-        best, last_slack, last_misfit = dual.evidence, slack, misfit
-        if prior.decided(best):
+        best, before, learnt = dual.evidence, learnt, prior.resolved(dual.evidence)
+        if learnt > DECIDED or learnt < (1 + PROGRESS) * before:
             break
     return best
 
@@ -64,13 +67,13 @@ class _Dual:
         self.stretch = self.typical * (1 + prior.missing)
         self.expected = self._expected(self.evidence)
         self.gaps = self._sums(self.expected) - np.concatenate([band.totals for band in bands])
+        # A missing row that is like none in the pool can put an equation out by any amount.
+        errors = np.where(self.live, self.gaps, 0) ** 2
+        self.stated += errors * (errors > OUTLIER * (1 + prior.missing) * self.squares)
         self.factors: list[Floats] = []
 
-    def noise(self, slack: float, last_slack: float) -> Floats:
-        """An equation that stays far out of line is taken to be false by about that much."""
-        errors = np.where(self.live, self.gaps, 0) ** 2
-        false = errors > OUTLIER * (self.stated + last_slack * self.squares)
-        return np.asarray(self.stated + slack * self.squares + errors * false)
+    def noise(self, slack: float) -> Floats:
+        return self.stated + slack * self.squares
 
     def precondition(self, noise: Floats) -> None:
         """Invert the Cholesky factors of the Hessian's diagonal blocks."""

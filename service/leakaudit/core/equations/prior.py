@@ -26,10 +26,10 @@ class Prior:
         weights = np.exp(np.maximum(odds - top, -60))
         return np.ravel(weights / (np.exp(-np.minimum(top, 60)) + weights.sum(axis=0)))
 
-    def decided(self, evidence: Floats) -> bool:
-        """Next to no row is left in doubt."""
-        chances = self.chances(evidence)
-        return bool(chances @ (1 - chances) < 0.01 * chances.sum())
+    def resolved(self, evidence: Floats) -> float:
+        """The share of the doubt about the rows that `evidence` removes."""
+        before, after = self.chances(), self.chances(evidence)
+        return float(((after - before) ** 2).sum() / (before @ (1 - before) + 1e-9))
 
     def typical(self) -> Floats:
         """How many of the missing training rows are expected to resemble each row."""

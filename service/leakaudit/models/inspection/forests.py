@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import lambertw
 
 from leakaudit.core.arrays import Array, Floats, Ints
 from leakaudit.core.equations import Equations, Sum, System, Tally
@@ -26,7 +25,8 @@ def read(model: Any, rows: Any, labels: Array) -> Equations:
         raise Unreadable("Its members are not decision trees with one output.")
     features = single(rows)
     subsets = getattr(model, "estimators_features_", None)
-    fitted = getattr(model, "_n_samples", trees[0].tree_.n_node_samples[0])
+    bagged = is_a(model, "BaseForest", "BaseBagging")
+    fitted = model._n_samples if bagged else trees[0].tree_.n_node_samples[0]
 
     def tally(position: int) -> Tally:
         tree = trees[position]
@@ -41,7 +41,9 @@ def read(model: Any, rows: Any, labels: Array) -> Equations:
 
 def _check(estimator: Any, features: Any) -> None:
     predict = getattr(estimator, "predict_proba", estimator.predict)
-    confirm(estimator.tree_.value[estimator.tree_.apply(features)], predict(features))
+    confirm(
+        estimator.tree_.value[estimator.tree_.apply(features)], predict(features, check_input=False)
+    )
 
 
 def _tally(model: Any, estimator: Any, features: Any, labels: Array, rate: float) -> Tally:
@@ -49,22 +51,22 @@ def _tally(model: Any, estimator: Any, features: Any, labels: Array, rate: float
     tree = estimator.tree_
     leaves = tree.apply(features)
     if is_a(estimator, "ClassifierMixin"):
-        kinds, counts, noise, repeats = _by_class(estimator, labels, model)
+        kinds, counts, noise = _by_class(estimator, labels, model)
         sums = []
     else:
         kinds, counts, noise, sums = _by_target(estimator, leaves, labels, model)
-        repeats = None
     width = counts.shape[1]
     rates = np.full(width, rate)
-    if repeats is not None and rate < 1 and getattr(model, "_sample_weight", None) is not None:
-        # Rows are drawn in proportion to their weight, which shows in how often they repeat.
-        repeats = np.maximum(repeats, 1.01)
-        rates = 1 + lambertw(-repeats * np.exp(-repeats)).real / repeats
+    uneven = getattr(model, "_sample_weight", None) is not None or hasattr(model, "samplers_")
+    if uneven and rate < 1 and is_a(estimator, "ClassifierMixin"):
+        # Classes were drawn at different rates; the pool shows about how large each was.
+        shares = np.maximum(np.bincount(kinds, minlength=width), 1) / len(kinds)
+        rates = np.clip(rate * counts.sum(axis=0) / counts.sum() / shares, 0.001, 0.99)
     cells = leaves * width + kinds
     witnesses = NO_WITNESSES
     if estimator.splitter == "best":
         possible = counts.ravel()[cells] > 0
-        witnesses, unseen = read_thresholds(tree, features, leaves, possible, rate / 2)
+        witnesses, unseen = read_thresholds(tree, features, leaves, possible, max(rate, 0.01) / 2)
         cells[unseen] = kinds[unseen]  # the root's cells, which are empty
     if rate < 1:
         # All empty cells of a label say the same, and one takes less room than thousands.
@@ -73,7 +75,7 @@ def _tally(model: Any, estimator: Any, features: Any, labels: Array, rate: float
     return Tally.of(cells, sums, np.tile(rates, len(counts)), witnesses)
 
 
-def _by_class(estimator: Any, labels: Ints, model: Any) -> tuple[Ints, Floats, Floats, Floats]:
+def _by_class(estimator: Any, labels: Ints, model: Any) -> tuple[Ints, Floats, Floats]:
     """A leaf states its distinct rows, but only the weight of each class among them."""
     tree = estimator.tree_
     leaves = np.flatnonzero(tree.children_left < 0)
@@ -83,9 +85,8 @@ def _by_class(estimator: Any, labels: Ints, model: Any) -> tuple[Ints, Floats, F
     # How many distinct rows a unit of each class's weight stands for.
     units = np.linalg.lstsq(masses / root, root[:, 0])[0]
     average = distinct.sum() / masses.sum()
-    if len(leaves) <= len(units) or ((units <= 0).any() and not masses[:, units <= 0].sum() == 0):
+    if len(leaves) <= len(units) or masses[:, units <= 0].any():
         units = np.full(len(units), average)
-    units = np.where(units > 0, units, average)
     guesses = masses * units
     spread = np.mean((guesses.sum(axis=1, keepdims=True) - distinct) ** 2 / distinct)
     shares = guesses / guesses.sum(axis=1, keepdims=True)
@@ -97,7 +98,7 @@ def _by_class(estimator: Any, labels: Ints, model: Any) -> tuple[Ints, Floats, F
     counts, noise = np.zeros((2, tree.node_count, len(own) + 1))
     counts[leaves, :-1] = shares * distinct
     noise[leaves, :-1] = spread * distinct * shares * (1 - shares)
-    return columns[labels], counts, noise, 1 / np.append(units, average)
+    return columns[labels], counts, noise
 
 
 def _by_target(

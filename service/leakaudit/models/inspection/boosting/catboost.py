@@ -29,8 +29,8 @@ def read(model: Any, rows: Any) -> Booster:
     masks = _stable_splits(model, settings, pool(head(rows, PROBE)))
     stable = all(mask == -1 for mask in masks)
     replays = stable and values.shape[1] == 1
-    weights = np.array(settings.get("class_weights") or [1.0])
-    if len(weights) == 1 and not (masses[0] == np.rint(masses[0])).all():
+    weights: Floats | None = np.array(settings.get("class_weights") or [1.0])
+    if not settings.get("class_weights") and not (masses[0] == np.rint(masses[0])).all():
         weights = None
     # Only a single step of plain boosting leaves a value that is one ratio of sums.
     newton = (
@@ -46,7 +46,9 @@ def read(model: Any, rows: Any) -> Booster:
     loss = {"RMSE": losses.squared, "Logloss": losses.logistic}.get(settings["loss_function"])
 
     rounds = []
-    for mass, value, mask in zip(masses, np.split(values[:, 0], np.cumsum(sizes)), masks):
+    for mass, value, mask in zip(
+        masses, np.split(values[:, 0], np.cumsum(sizes)[:-1]), masks, strict=True
+    ):
         mass = np.bincount(np.arange(len(mass)) & mask, mass, len(mass))
         steps = value / settings["learning_rate"]
         rounds.append([Tree(value, None, mass, None, steps, settings["l2_leaf_reg"] * steps)])

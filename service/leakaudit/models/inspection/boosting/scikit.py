@@ -27,7 +27,9 @@ def histogram(model: Any) -> Booster:
                 numbered.nodes["value"] = np.arange(len(predictor.nodes))
                 yield numbered.predict(features, *categories, 1).astype(np.intp)
 
+    # A stump's hessians cannot be worked out, so they cannot show that rows were weighted.
     weighted = hasattr(model, "_fitted_with_sw") or getattr(model, "class_weight", None)
+    plain_stumps = len(model._predictors[0][0].nodes) <= 3 and not weighted
     return Booster(
         [
             [_histogram_tree(model, predictor.nodes, k) for k, predictor in enumerate(predictors)]
@@ -37,17 +39,21 @@ def histogram(model: Any) -> Booster:
         model._raw_predict,
         _loss(model, stiffness=1.0),
         len(getattr(model, "classes_", ())),
-        weights=None if weighted else np.ones(1),
-        share=1 - (held_back(model) if isinstance(held_back(model), float) else 0),
+        weights=np.ones(1) if plain_stumps else None,
+        share=_share(model._predictors[0][0].nodes["count"][0], held_back(model)),
     )
 
 
-def held_back(model: Any) -> float | int:
+def held_back(model: Any) -> float:
     """The share or number of rows that the model set aside to decide when to stop."""
     stops = getattr(model, "do_early_stopping_", None)
     if stops is None:
         stops = model.n_iter_no_change is not None
     return (stops and model.validation_fraction) or 0
+
+
+def _share(fitted: int, held_back: float) -> float:
+    return 1 - held_back if held_back < 1 else float(fitted / (fitted + held_back))
 
 
 def _loss(model: Any, stiffness: float) -> losses.Loss | None:
