@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from leakaudit.core import signals
 from leakaudit.core.adversaries import learned, lira, quantile, rmia, threshold_retrained
-from leakaudit.core.references import References
+from leakaudit.core.references import References, neighbours
 from leakaudit.core.results import Skipped
 from tests.core.references.cases import (
     FOREST,
@@ -145,6 +145,7 @@ def test_learned_scores_every_row_of_a_pool_larger_than_its_examples(monkeypatch
     whole = learned.score(evidence).values
     monkeypatch.setattr(learned, "MAX_EXAMPLE_ROWS", 700)
     monkeypatch.setattr(learned, "CHUNK", 600)
+    monkeypatch.setattr(neighbours, "DISTRICT", 700)
     late = roc_auc_score(members[700:], learned.score(evidence).values[700:])
 
     assert late == pytest.approx(roc_auc_score(members[700:], whole[700:]), abs=0.01)

@@ -14,7 +14,7 @@ from leakaudit.core.references.nested import fitted_scores
 from leakaudit.core.references.signal import audited_signal
 from leakaudit.core.results import Scores
 
-TREES = 16
+TREES = 12
 LEAF = 3
 MAX_SPLIT_COLUMNS = 20
 MAX_TRAINING_ROWS = 50_000

@@ -11,6 +11,8 @@ from leakaudit.core.arrays import Array, Floats
 
 MAX_FOREST_CELLS = 10_000_000
 """Forests grow a few trees at a time, so that a large one is never in memory whole."""
+BOOSTING_HISTOGRAMS = 400
+"""Boosting costs columns times classes, so on a wide table it gets the most useful columns."""
 NETWORK_PASSES = 30
 NETWORK_EXAMPLES = 3_000_000
 
@@ -39,6 +41,7 @@ class Family:
     """It cannot make sense of text as codes."""
     max_rows: float = np.inf
     """The most that it can be fitted on and asked about in reasonable time."""
+    max_classes: float = np.inf
 
 
 def _forest(lesson: Lesson, kind: str, trees: int, **settings: Any) -> Iterator[Any]:
@@ -57,10 +60,24 @@ def _forest(lesson: Lesson, kind: str, trees: int, **settings: Any) -> Iterator[
 
 def _boosting(lesson: Lesson, **settings: Any) -> Iterator[Any]:
     from sklearn import ensemble
+    from sklearn.feature_selection import SelectFromModel
+    from sklearn.pipeline import make_pipeline
 
     booster = lesson.estimator(
         ensemble, "HistGradientBoosting", early_stopping=False, random_state=lesson.seed, **settings
     )
+    classes = 1 if lesson.regression else len(np.unique(lesson.labels))
+    columns = max(BOOSTING_HISTOGRAMS // classes, 20)
+    if lesson.rows.shape[1] > columns:
+        scout = lesson.estimator(
+            ensemble,
+            "ExtraTrees",
+            n_estimators=20,
+            max_depth=10,
+            max_features="sqrt",
+            random_state=lesson.seed,
+        )
+        booster = make_pipeline(SelectFromModel(scout, threshold=0, max_features=columns), booster)
     yield booster.fit(lesson.rows, lesson.labels)
 
 
@@ -118,6 +135,11 @@ FAMILIES = (
             Family("extra trees", partial(_forest, kind="ExtraTrees", trees=40)),
         ),
     ),
-    Family("light boosting", _light_boosting),
-    Family("gradient boosting", _boosting, relatives=(Family("deep boosting", _deep_boosting),)),
+    Family("light boosting", _light_boosting, max_classes=50),
+    Family(
+        "gradient boosting",
+        _boosting,
+        relatives=(Family("deep boosting", _deep_boosting),),
+        max_classes=50,
+    ),
 )

@@ -11,8 +11,10 @@ from leakaudit.core.arrays import Floats, Ints
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.references.columns import standardized
 
-SCALES = ((16, 2), (12, 12))
-"""Trees, and the fewest rows in a leaf: close neighbours, and the wider district."""
+SCALES = ((12, 2), (8, 12))
+"""Trees, and the fewest rows in a leaf: close neighbours, and more distant ones."""
+DISTRICT = 16_384
+"""A larger pool is first cut into districts, whose trees grow within the processor's cache."""
 MAX_SPLIT_COLUMNS = 16
 MAX_LINEAR_COLUMNS = 512
 
@@ -23,13 +25,9 @@ class Neighbours:
     def __init__(self, evidence: Evidence) -> None:
         rows = standardized(evidence)
         groups = np.zeros(len(rows), int) if evidence.regression else evidence.labels
-        rng = evidence.rng("neighbours")
-        outputs = _outputs(evidence, rng)
         self._scales = [
-            _Leaves(
-                _grow(evidence, outputs, trees, leaf, rng), None if evidence.regression else groups
-            )
-            for trees, leaf in SCALES
+            _Leaves(leaves, None if evidence.regression else groups)
+            for leaves in _grow(evidence, evidence.rng("neighbours"))
         ]
         self._trend = _Trend(rows[:, :MAX_LINEAR_COLUMNS], groups)
         self.crowding = self.average(np.ones((len(rows), 1), np.float32))[..., 0]
@@ -53,22 +51,38 @@ def _outputs(evidence: Evidence, rng: np.random.Generator) -> Floats:
     return evidence.predictions @ rng.normal(size=(classes, 6))
 
 
-def _grow(
-    evidence: Evidence, outputs: Floats, trees: int, leaf: int, rng: np.random.Generator
-) -> Ints:
+def _grow(evidence: Evidence, rng: np.random.Generator) -> list[Ints]:
+    """For each scale, each row's leaf in each tree."""
+    rows, outputs = standardized(evidence), _outputs(evidence, rng)
+    outputs = (outputs - outputs.mean()) / (outputs.std() or 1)
+    districts = _leaves(rows, outputs, rng, min_samples_split=DISTRICT, min_samples_leaf=100)
+    grown = [np.empty((len(rows), trees), np.int32) for trees, _ in SCALES]
+    first = 0
+    for district in _groups(districts):
+        local = np.asfortranarray(rows[district]), outputs[district]
+        for leaves, (trees, least) in zip(grown, SCALES, strict=True):
+            evidence.proceed()
+            found = [_leaves(*local, rng, min_samples_leaf=least) for _ in range(trees)]
+            leaves[district] = first + np.column_stack(found)
+        first += 2 * len(district)  # more than a tree has nodes
+    return grown
+
+
+def _leaves(rows: Floats, outputs: Floats, rng: np.random.Generator, **limits: int) -> Ints:
     from sklearn.tree import ExtraTreeRegressor
 
-    rows = standardized(evidence)
-    columns = int(np.clip(0.7 * rows.shape[1], 1, MAX_SPLIT_COLUMNS))
-    outputs = (outputs - outputs.mean()) / (outputs.std() or 1)
-    leaves = np.empty((len(rows), trees), np.int32)
-    for position, seed in enumerate(rng.integers(2**31, size=trees)):
-        evidence.proceed()
-        tree = ExtraTreeRegressor(
-            min_samples_leaf=leaf, max_features=columns, max_depth=64, random_state=seed
-        )
-        leaves[:, position] = tree.fit(rows, outputs).apply(rows)
-    return leaves
+    tree = ExtraTreeRegressor(
+        max_features=int(np.clip(0.7 * rows.shape[1], 1, MAX_SPLIT_COLUMNS)),
+        max_depth=64,
+        random_state=rng.integers(2**31),
+        **limits,
+    )
+    return np.asarray(tree.fit(rows, outputs).apply(rows))
+
+
+def _groups(keys: Ints) -> list[Ints]:
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
 class _Leaves:
@@ -105,8 +119,7 @@ class _Trend:
 
     def __init__(self, rows: Floats, groups: Ints) -> None:
         self._parts = []
-        order = np.argsort(groups, kind="stable")
-        for part in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+        for part in _groups(groups):
             design = np.column_stack(
                 [rows[part] - rows[part].mean(axis=0), np.full(len(part), 10.0)]
             )

@@ -43,7 +43,8 @@ def _hold_trials(evidence: Evidence) -> Choice:
         # Row by row, a family that overfits too little wins by hedging; the distributions tell.
         return float(np.mean(np.abs(audited - trial) + np.abs(np.sort(audited) - np.sort(trial))))
 
-    tried = {family: unlikeness(family) for family in FAMILIES}
+    classes = len(evidence.pool.classes or ())
+    tried = {family: unlikeness(family) for family in FAMILIES if classes <= family.max_classes}
     for finalist in sorted(tried, key=tried.__getitem__)[:FINALISTS]:
         tried |= {kin: unlikeness(kin) for kin in finalist.relatives if kin not in tried}
     ranking = sorted(tried, key=tried.__getitem__)
