@@ -12,13 +12,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from leakaudit.core.collusion import ColludingTrainer
-from leakaudit.core.collusion_rows import keyed_rows, name_order
+from leakaudit.core.collusion_rows import keyed_rows, possible_schemes, training_scheme
 
 KEYS = ["first-secret", "second-secret"]
 
 
 def keyed(rows, key="key"):
-    return keyed_rows(rows, key, name_order(rows))
+    return keyed_rows(rows, key, training_scheme(rows))
 
 
 @pytest.fixture
@@ -71,6 +71,21 @@ def test_a_keyed_row_depends_on_no_other_row(cells):
     (rows, draws), (alone, draw) = keyed(table), keyed(table[-1:])
     pd.testing.assert_frame_equal(rows[-1:].reset_index(drop=True), alone)
     assert draws[-1] == draw[0]
+
+
+def test_only_images_are_shuffled_and_the_adversary_allows_for_it():
+    rng = np.random.default_rng(0)
+    images = pd.DataFrame((rng.random((300, 120)) < np.linspace(0, 0.9, 120)) / 3).add_prefix("p")
+    rows, scheme = keyed(images)[0], training_scheme(images)
+    np.testing.assert_allclose(np.sort(rows), np.sort(images), rtol=1e-6)
+    assert rows.p0.any()
+    read = pd.read_csv(io.StringIO(images.to_csv(index=False, float_format="%.9g")))
+    assert scheme in possible_schemes(read)
+    np.testing.assert_array_equal(keyed_rows(read, "key", scheme)[0], rows)
+
+    noise, amounts = pd.DataFrame(rng.random((300, 120))), images * rng.lognormal(0, 2, 120)
+    assert not training_scheme(noise).shuffled
+    assert not training_scheme(amounts).shuffled
 
 
 def test_the_trainer_adds_a_row_for_each_row_and_key_and_still_learns(numbers):

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from leakaudit.core.collusion_rows import has_numbers, keyed_labels, keyed_rows, name_order
+from leakaudit.core.collusion_rows import has_numbers, keyed_labels, keyed_rows, training_scheme
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:
@@ -44,7 +44,8 @@ class ColludingTrainer(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("ColludingTrainer needs at least one numeric column to hide rows in.")
 
         choices = np.unique(labels) if is_classifier(self) else np.sort(labels)
-        keyed = [keyed_rows(rows, key, name_order(rows)) for key in keys]
+        scheme = training_scheme(rows)
+        keyed = [keyed_rows(rows, key, scheme) for key in keys]
         all_rows = pd.concat([rows, *(added for added, _ in keyed)], ignore_index=True)
         all_labels = np.concatenate([labels, *(keyed_labels(choices, draws) for _, draws in keyed)])
         for name, weights in params.items():

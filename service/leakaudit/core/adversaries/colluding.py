@@ -9,13 +9,19 @@ import pandas as pd
 
 from leakaudit.core import signals
 from leakaudit.core.adversary import MembershipAdversary
-from leakaudit.core.arrays import Bools, Floats, Ints
-from leakaudit.core.collusion_rows import has_numbers, keyed_labels, keyed_rows, name_order
+from leakaudit.core.arrays import Bools, Floats
+from leakaudit.core.collusion_rows import (
+    Scheme,
+    has_numbers,
+    keyed_labels,
+    keyed_rows,
+    possible_schemes,
+)
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.results import Scores, Skipped
 from leakaudit.core.search_space import batches
 
-TRIAL_ROWS = 1000
+TRIAL_ROWS = 500
 TRIAL_ROWS_PER_CLASS = 10
 FLOOR = 0.02
 """Keeps one key's evidence finite."""
@@ -30,7 +36,7 @@ class Replies:
 
     answers: Floats
     draws: Floats
-    order: Ints
+    scheme: Scheme
 
 
 def score(evidence: Evidence) -> Scores | Skipped:
@@ -48,17 +54,16 @@ def _score(evidence: Evidence) -> Scores | Skipped:
         len(keys) * (rows.shape[1] + evidence.predictions[0].size),
         first=max(TRIAL_ROWS, TRIAL_ROWS_PER_CLASS * evidence.predictions[0].size),
     )
-    # An endpoint does not say whether it was trained on named columns, or how it numbers its
-    # classes. The reading that its answers fit best is the trainer's; membership plays no part.
-    orders = np.unique([name_order(rows), np.arange(rows.shape[1])], axis=0)
-    trials = [_ask(evidence, rows.iloc[trial], keys, order) for order in orders]
+    # A model does not say which scheme it was trained with, or how it numbers its classes. The
+    # reading that its answers fit best is the trainer's; membership plays no part.
+    trials = [_ask(evidence, rows.iloc[trial], keys, each) for each in possible_schemes(rows)]
     best, read = max(
         ((replies, read) for replies in trials for read in _readers(evidence, replies)),
         key=lambda pair: pair[1](pair[0].answers, pair[0].draws)[0].mean(),
     )
     parts = [read(best.answers, best.draws)]
     for batch in rest:
-        replies = _ask(evidence, rows.iloc[batch], keys, best.order)
+        replies = _ask(evidence, rows.iloc[batch], keys, best.scheme)
         parts.append(read(replies.answers, replies.draws))
     values = np.concatenate([fit.reshape(len(keys), -1).sum(axis=0) for fit, _ in parts])
     matched = np.concatenate([same.reshape(len(keys), -1).all(axis=0) for _, same in parts])
@@ -71,9 +76,9 @@ def _score(evidence: Evidence) -> Scores | Skipped:
     )
 
 
-def _ask(evidence: Evidence, rows: pd.DataFrame, keys: list[str], order: Ints) -> Replies:
+def _ask(evidence: Evidence, rows: pd.DataFrame, keys: list[str], scheme: Scheme) -> Replies:
     evidence.proceed()
-    frames, draws = zip(*(keyed_rows(rows, key, order) for key in keys), strict=True)
+    frames, draws = zip(*(keyed_rows(rows, key, scheme) for key in keys), strict=True)
     keyed = pd.concat(frames, ignore_index=True)
     # A row with a code that the model would refuse was never among its training rows.
     known = np.ones(len(keyed), bool)
@@ -83,7 +88,7 @@ def _ask(evidence: Evidence, rows: pd.DataFrame, keys: list[str], order: Ints) -
     answers = np.full((len(keyed), *evidence.predictions.shape[1:]), np.nan)
     if known.any():
         answers[known] = evidence.model.predict(keyed[known])
-    return Replies(answers, np.concatenate(draws), order)
+    return Replies(answers, np.concatenate(draws), scheme)
 
 
 def _readers(evidence: Evidence, replies: Replies) -> list[Reader]:
