@@ -40,9 +40,8 @@ def lower_bound(
         # δ gives away at most 2δ of the rows on average, so rarely more than this (Markov).
         risk /= 2
         right = right - math.floor(2 * total * delta / risk)
-    tried = len(set(zip(guesses, prior, strict=True)))
     some = right > 0
-    accuracy = betaincinv(right[some], (guesses - right)[some] + 1, risk / tried)
+    accuracy = betaincinv(right[some], (guesses - right)[some] + 1, risk / len(guesses))
     return float(np.max(logit(accuracy) - prior[some], initial=0.0))
 
 
