@@ -5,6 +5,8 @@ Easy non-members are sturdy too, though. The rows that give themselves away are 
 close by and wrong further out, so this learns from several distances which pattern marks a member.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from leakaudit.core import signals
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Bools, Floats, Ints
 from leakaudit.core.evidence import Evidence
+from leakaudit.core.references.nested import fitted_scores
 from leakaudit.core.results import Scores, Skipped
 from leakaudit.core.search_space import batches, space_of
 
@@ -41,13 +44,11 @@ def score(evidence: Evidence) -> Scores | Skipped:
 
     class_shares = np.bincount(evidence.labels)[evidence.labels[asked]] / len(right)
     features = _features(np.column_stack([survival, class_shares]), right)
-    return Scores(
-        evidence.cross_fit(
-            lambda known, members, judged: _log_odds(features[known], members, features[judged])
-        ),
-        fitted=True,
-        details={"queries_per_row": round(float(queries / len(right)), 1)},
+    scores = fitted_scores(
+        evidence,
+        lambda known, members, judged: _log_odds(features[known], members, features[judged]),
     )
+    return replace(scores, details={"queries_per_row": round(float(queries / len(right)), 1)})
 
 
 def _survival(evidence: Evidence, which: Ints, tries: int, rng: np.random.Generator) -> Floats:
