@@ -32,12 +32,14 @@ class Stack:
     """On Postgres, an API and two workers. On SQLite, `leakaudit serve` and its own worker."""
 
     def __init__(self, folder, backend, closer):
+        self.backend = backend
         self.faults = {"API": self.kill_api, "worker": self.kill_worker, "child": self.kill_child}
-        env = {"worker_timeout_seconds": 5}
+        env = {"worker_timeout_seconds": 5, "endpoint_allow": "127.0.0.1", "stop_seconds": 0}
         if backend == "postgres":
-            postgres, s3, shared = closer.enter_context(running_backends())
+            self.postgres, self.s3, shared = closer.enter_context(running_backends())
             env |= {**shared, "with_worker": False, "cores": 1}
-            self.faults |= {"database": lambda _: _bounce(postgres), "store": lambda _: _bounce(s3)}
+            self.faults["database"] = lambda _: _bounce(self.postgres)
+            self.faults["store"] = lambda _: _bounce(self.s3)
         self.service = closer.enter_context(closing(Service(folder, **env)))
         # All at once on an empty database, and each in its own folder, as on its own machine.
         self.workers = [self._new_worker(n) for n in range(2 if backend == "postgres" else 0)]
@@ -52,8 +54,10 @@ class Stack:
         self._await_workers()
 
     def kill_worker(self, rng):
-        victim = rng.choice(self._worker_processes())
-        victim.kill()
+        self.replace_worker(rng.choice(self._worker_processes()), signal.SIGKILL)
+
+    def replace_worker(self, victim, how):
+        victim.send_signal(how)
         for number, worker in enumerate(self.workers):
             if worker.pid == victim.pid:
                 worker.wait()
@@ -100,56 +104,57 @@ def insist(client, method, path, **arguments):
     return eventually(attempt, f"{method} {path}").json()
 
 
-def run(folder, backend, audits, seed=0, pause=3.0):
+def run(stack, audits, seed=0, pause=3.0):
     """Audits keep coming until there are `audits` of them and every kind of fault has struck."""
     rng = random.Random(seed)
-    with ExitStack() as closer:
-        stack = Stack(folder, backend, closer)
-        service, client = stack.service, stack.service.client
-        base = upload_sample(service, write_sample(folder / "sample", rows=100)) | WITH_REFERENCES
-        requests = [base | {"seed": variant} for variant in range(VARIANTS)]
-        expected = [service.report(service.submit(request)) for request in requests]
+    service, client = stack.service, stack.service.client
+    base = (
+        upload_sample(service, write_sample(service.folder / "sample", rows=100)) | WITH_REFERENCES
+    )
+    requests = [base | {"seed": variant} for variant in range(VARIANTS)]
+    expected = [service.report(service.submit(request)) for request in requests]
+    earlier = _count_audits(client)
 
-        struck, accepted, enough = Counter(), [], threading.Event()
+    struck, accepted, enough = Counter(), [], threading.Event()
 
-        def disturb():
-            while not (len(accepted) >= audits and len(struck) == len(stack.faults)):
-                for name in rng.sample(list(stack.faults), len(stack.faults)):
-                    time.sleep(rng.uniform(0, pause))
-                    if stack.faults[name](rng) != "missed":
-                        struck[name] += 1
-            enough.set()
+    def disturb():
+        while not (len(accepted) >= audits and len(struck) == len(stack.faults)):
+            for name in rng.sample(list(stack.faults), len(stack.faults)):
+                time.sleep(rng.uniform(0, pause))
+                if stack.faults[name](rng) != "missed":
+                    struck[name] += 1
+        enough.set()
 
-        def ended(audit_id):
-            wait = {"Prefer": "wait=5"}
-            return insist(client, "GET", f"/v1/audits/{audit_id}", headers=wait)["ended_at"]
+    def ended(audit_id):
+        wait = {"Prefer": "wait=5"}
+        return insist(client, "GET", f"/v1/audits/{audit_id}", headers=wait)["ended_at"]
 
-        disturber = threading.Thread(target=disturb, daemon=True)
-        disturber.start()
-        while disturber.is_alive():
-            if len(accepted) >= IN_FLIGHT:
-                eventually(lambda: ended(accepted[-IN_FLIGHT]), "an audit's end")
-            request = requests[len(accepted) % VARIANTS]
-            once = {"Idempotency-Key": str(len(accepted))}
-            accepted.append(insist(client, "POST", "/v1/audits", json=request, headers=once)["id"])
-        assert enough.is_set(), service.log.read_text()[-4000:]
+    disturber = threading.Thread(target=disturb, daemon=True)
+    disturber.start()
+    while disturber.is_alive():
+        if len(accepted) >= IN_FLIGHT:
+            eventually(lambda: ended(accepted[-IN_FLIGHT]), "an audit's end")
+        request = requests[len(accepted) % VARIANTS]
+        once = {"Idempotency-Key": str(len(accepted))}
+        accepted.append(insist(client, "POST", "/v1/audits", json=request, headers=once)["id"])
+    assert enough.is_set(), service.log.read_text()[-4000:]
 
-        outcomes = [service.ended(audit_id) for audit_id in accepted]
-        identical = sum(
-            audit["status"] == "succeeded"
-            and service.report(audit["id"]) == expected[number % VARIANTS]
-            for number, audit in enumerate(outcomes)
-        )
-        endings = service.logged("Audit succeeded") + service.logged("Audit failed")
-        return {
-            "backend": backend,
-            "accepted": len(accepted),
-            "stored": _count_audits(client) - VARIANTS,
-            "same report as undisturbed": identical,
-            "ended twice": len(endings) - len({entry["audit_id"] for entry in endings}),
-            "faults": ", ".join(f"{name} {count}" for name, count in sorted(struck.items())),
-            "errors": ", ".join({a["error"]["code"] for a in outcomes if a["error"]}) or "none",
-        }
+    outcomes = [service.ended(audit_id) for audit_id in accepted]
+    identical = sum(
+        audit["status"] == "succeeded"
+        and service.report(audit["id"]) == expected[number % VARIANTS]
+        for number, audit in enumerate(outcomes)
+    )
+    endings = service.logged("Audit succeeded") + service.logged("Audit failed")
+    return {
+        "backend": stack.backend,
+        "accepted": len(accepted),
+        "stored": _count_audits(client) - earlier,
+        "same report as undisturbed": identical,
+        "ended twice": len(endings) - len({entry["audit_id"] for entry in endings}),
+        "faults": ", ".join(f"{name} {count}" for name, count in sorted(struck.items())),
+        "errors": ", ".join({a["error"]["code"] for a in outcomes if a["error"]}) or "none",
+    }
 
 
 def _count_audits(client):
@@ -173,7 +178,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the logs")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        result = run(options.keep or Path(scratch), options.backend, options.audits, options.seed)
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as closing_stack:
+        started = Stack(options.keep or Path(scratch), options.backend, closing_stack)
+        result = run(started, options.audits, options.seed)
     print(markdown_table([result]))
     sys.exit(0 if holds(result) else 1)

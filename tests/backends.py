@@ -82,7 +82,8 @@ class S3:
 
         self._server = ThreadedMotoServer("127.0.0.1", self._port, verbose=False)
         self._server.start()
-        httpx.put(f"{self.env['AWS_ENDPOINT']}/{self._bucket}", trust_env=False).raise_for_status()
+        bucket = f"{self.env['AWS_ENDPOINT']}/{self._bucket}"
+        httpx.put(bucket, timeout=None, trust_env=False).raise_for_status()
 
     def stop(self):
         if self._server:

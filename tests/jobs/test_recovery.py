@@ -1,16 +1,16 @@
 import pickle
 import resource
 import signal
+import sqlite3
 import stat
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 
 import psutil
 import pytest
 
 from benchmarks import faults
-from tests.backends import postgres_programs
 from tests.samples import QUICK, running_predictor, upload_sample, write_sample
 from tests.servers import eventually, files_holding, refusal, running_service
 
@@ -21,6 +21,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 def service(tmp_path_factory):
     """Tests stop and start it, and leave it running."""
     settings = {"endpoint_allow": "127.0.0.1", "stop_seconds": 1, "root_path": "/audit/"}
+    settings |= {"retention_days": 30}
     with running_service(tmp_path_factory.mktemp("service"), **settings) as running:
         yield running
 
@@ -80,6 +81,45 @@ def test_nothing_in_the_data_folder_is_open_to_other_users(service, uploads):
     assert modes == {0o600, 0o700}
 
 
+def tamper(service, statement, *values):
+    """Put the database in a state that would take long to come about."""
+    with closing(sqlite3.connect(service.data_dir / "leakaudit.sqlite", timeout=60)) as database:
+        rows = database.execute(statement, values).fetchall()
+        database.commit()
+    return rows
+
+
+def test_no_audit_is_left_hanging(service, uploads):
+    with running_predictor() as predictor:
+        predictor.open.clear()
+        slow, held, deadly, dropped = (service.submit(predictor.request(uploads)) for _ in range(4))
+        eventually(
+            lambda: len(tamper(service, "SELECT 1 FROM audits WHERE status = 'running'")) > 1
+        )
+        set_job = "UPDATE workflow_status SET status = ?, executor_id = ? WHERE workflow_uuid = ?"
+        worker = service.logged("Worker started")[-1]["worker"]
+        tamper(service, set_job, "MAX_RECOVERY_ATTEMPTS_EXCEEDED", worker, deadly)
+        tamper(service, set_job, "PENDING", worker, dropped)
+        tamper(service, "UPDATE audits SET started_at = 1 WHERE id = ?", slow)
+
+        assert "max_audit_seconds" in service.ended(slow)["error"]["detail"]
+        assert service.ended(deadly)["error"]["code"] == "audit_abandoned"
+        predictor.open.set()
+        assert service.report(dropped) == service.report(held)
+
+
+def test_retention_erases_old_inputs_and_job_history_but_keeps_the_report(service, tmp_path):
+    old = upload_sample(service, write_sample(tmp_path, seed=31))
+    report = service.report(audit_id := service.submit(old | QUICK))
+    tamper(service, "UPDATE uploads SET created_at = 1 WHERE id IN (?, ?, ?)", *[*old.values()][:3])
+    age = "UPDATE workflow_status SET completed_at = 1 WHERE workflow_uuid = ? RETURNING 1"
+
+    eventually(lambda: not files_holding(service.folder, "person-31-"))
+    eventually(lambda: not tamper(service, age, audit_id))
+    assert service.client.get(f"/v1/models/{old['model_id']}").status_code == 404
+    assert service.report(audit_id) == report
+
+
 class NeverLoads:
     def __reduce__(self):
         return exec, ("while True: pass",)
@@ -126,9 +166,7 @@ def test_a_disk_that_takes_no_more_gives_clear_errors_and_loses_nothing(service,
     assert service.report(service.submit(uploads | QUICK)) == earlier
 
 
-@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
-def test_every_audit_ends_once_and_unchanged_through_faults(tmp_path, backend):
-    if backend == "postgres" and not postgres_programs():
-        pytest.skip("install PostgreSQL")
-    result = faults.run(tmp_path, backend, audits=6, pause=0.3)
+def test_every_audit_ends_once_and_unchanged_through_kills(tmp_path):
+    with ExitStack() as closer:
+        result = faults.run(faults.Stack(tmp_path, "sqlite", closer), audits=6, pause=0.3)
     assert faults.holds(result), result

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import socket
 import sys
-from collections.abc import Callable
 from importlib import import_module
 
 import uvicorn
@@ -22,7 +21,7 @@ KEEP_ALIVE_SECONDS = 75  # longer than proxies keep an idle connection, so they 
 
 
 class Server(uvicorn.Server):
-    def __init__(self, parts: Parts, on_stop: Callable[[], None]) -> None:
+    def __init__(self, parts: Parts) -> None:
         settings = parts.store.settings
         app = create_app(settings.root_path)
         app.state.parts = parts
@@ -37,7 +36,6 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self._parts = parts
-        self._on_stop = on_stop
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         loop, wake = asyncio.get_running_loop(), self._parts.waiters.wake
@@ -50,18 +48,17 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._parts.waiters.release()
-        self._on_stop()
         await super().shutdown(sockets)
 
 
-def serve(settings: Settings, listener: socket.socket, on_stop: Callable[[], None]) -> None:
+def serve(settings: Settings, listener: socket.socket) -> None:
     """Answer calls until SIGTERM or SIGINT."""
     store = open_store(settings)
     try:
         import_module("duckdb")  # now, rather than during the first upload of a table
         if settings.api_key is None and not store.projects.list_keys():
             _offer_first_key(store)
-        Server(Parts(store, Intake(store), Waiters()), on_stop).run([listener])
+        Server(Parts(store, Intake(store), Waiters())).run([listener])
     finally:
         store.close()
 

@@ -5,7 +5,7 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from leakaudit.core.errors import AuditError
+from leakaudit.jobs.companion import Companion
 
 if TYPE_CHECKING:
     from leakaudit.settings import Settings
@@ -54,18 +55,14 @@ def serve(
     # uvicorn raises its signal again once it has stopped. This makes that a clean exit.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
-    with _explaining_errors(), _listen(settings) as listener, ExitStack() as at_exit:
-        from leakaudit.jobs.companion import Companion
+    with (
+        _explaining_errors(),
+        _listen(settings) as listener,
+        closing(Companion()) if settings.with_worker else nullcontext(),
+    ):
+        from leakaudit.api import server  # only now, so that the worker imports meanwhile
 
-        stop_worker = ExitStack()
-        if settings.with_worker:
-            worker = Companion()  # before the slow imports, so that both start at once
-            at_exit.callback(worker.wait)
-            at_exit.enter_context(stop_worker).callback(worker.stop)
-
-        from leakaudit.api import server
-
-        server.serve(settings, listener, on_stop=stop_worker.close)
+        server.serve(settings, listener)
 
 
 def worker(data_dir: DataDir = None, trust_models: TrustModels = False) -> None:
@@ -89,7 +86,8 @@ def create_key(
     """Make a key and print it. Only its hash is stored, so it cannot be shown again."""
     with _projects(data_dir) as projects:
         record, key = projects.create_key(project, name)
-    typer.echo(f"Made {record.id} for the project {project}.", err=True)
+    place = projects.database.url.database  # a wrong --data-dir would otherwise go unnoticed
+    typer.echo(f"Made {record.id} for the project {project}, in {place}.", err=True)
     typer.echo(key)
 
 

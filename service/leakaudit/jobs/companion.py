@@ -23,16 +23,14 @@ class Companion:
         self._process = self._start()
         threading.Thread(target=self._keep_alive, name="companion", daemon=True).start()
 
-    def stop(self) -> None:
+    def close(self) -> None:
         with self._lock:
             self._stopping.set()
-            self._process.terminate()
-
-    def wait(self) -> None:
+        self._process.terminate()
         self._process.wait()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        # In a group of its own, so that Ctrl-C reaches it only through `stop`.
+        # In a group of its own, so that Ctrl-C reaches it only through `close`.
         command = [sys.executable, "-P", "-m", __name__]
         return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
 

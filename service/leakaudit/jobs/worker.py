@@ -3,10 +3,12 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from dbos import DBOS, DBOSPortableJSONSerializer
@@ -76,8 +78,13 @@ def work(settings: Settings) -> NoReturn:
     stopped.set()
     heart.join()
     _carrying_on(lambda: store.workers.retire([worker_id]))
-    store.close()
-    os._exit(0)  # an ordinary exit would wait for the steps that others are taking over
+    _vanish(store.scratch.path)
+
+
+def _vanish(scratch: Path) -> NoReturn:
+    """End every thread, and only then remove their files: a step must not take that for a fault."""
+    remove = "import shutil, sys; shutil.rmtree(sys.argv[1], ignore_errors=True)"
+    os.execv(sys.executable, [sys.executable, "-I", "-S", "-c", remove, scratch])
 
 
 def _repeat(chore: Callable[[], None], seconds: float, until: threading.Event) -> threading.Thread:

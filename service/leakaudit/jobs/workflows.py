@@ -131,7 +131,7 @@ class Workflows:
         job_id = str(DBOS.workflow_id)
         self.in_hand.append(job_id)
         try:
-            with about(audit_id=audit_id):
+            with about(audit_id=audit_id, worker=DBOS.executor_id):
                 yield
         finally:
             self.in_hand.remove(job_id)

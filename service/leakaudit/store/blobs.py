@@ -31,8 +31,11 @@ class Blobs:
 
     def stream(self, key: str) -> Iterator[bytes]:
         # A request for each chunk, as one for a whole large file would run into the time-out.
-        reader = obstore.open_reader(self._objects, key, buffer_size=CHUNK)
-        return iter(lambda: bytes(reader.read(CHUNK)), b"")
+        size = obstore.head(self._objects, key)["size"]
+        return (
+            bytes(obstore.get_range(self._objects, key, start=start, end=min(start + CHUNK, size)))
+            for start in range(0, size, CHUNK)
+        )
 
     def write(self, key: str, content: bytes) -> None:
         obstore.put(self._objects, key, content)
