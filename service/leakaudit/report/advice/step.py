@@ -1,0 +1,9 @@
+"""One piece of advice."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    detail: str
