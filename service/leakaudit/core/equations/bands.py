@@ -37,7 +37,7 @@ class Band(Protocol):
 
 
 def arrange(tallies: Sequence[Tally], moments: Sequence[Moments]) -> list[Band]:
-    equations = sum(each.totals.size for each in (*tallies, *moments))
+    equations = sum(each.totals.size for each in tallies) + sum(m.totals.size for m in moments)
     most = max(min(WIDTH, FACTORED // equations), 16)
     bands: list[Band] = [_Dense(block, most) for block in moments]
     room = CACHED
@@ -59,7 +59,6 @@ class _Trees:
         self.noise = np.concatenate([tally.noise.ravel() for tally in tallies])
         self.starts = np.cumsum([0, *(tally.totals.size for tally in tallies)])
         self.matrix = self._rows(slice(None)) if cached else None
-        self.transposed = None if self.matrix is None else self.matrix.T
 
     def _rows(self, rows: slice | Ints) -> sparse.csr_array:
         """A[:, rows].T"""
@@ -75,32 +74,30 @@ class _Trees:
         shape = (values.shape[1], len(self.totals))
         return sparse.csr_array((values.T.ravel(), columns.T.ravel(), starts), shape)
 
+    def _pieces(self) -> Iterator[sparse.csr_array]:
+        """A.T from left to right: whole if it is cached, or else one sum of one tree at a time."""
+        if self.matrix is not None:
+            yield self.matrix
+            return
+        starts = np.arange(len(self.tallies[0].cells) + 1, dtype=np.int32)
+        for tally in self.tallies:
+            cells = tally.cells.astype(np.int32)
+            for term in tally.coefficients():
+                yield sparse.csr_array((term, cells, starts), (len(cells), len(tally.rates)))
+
     def sums(self, weights: Floats) -> Floats:
-        if self.transposed is not None:
-            return np.asarray(self.transposed @ weights)
-        return self._by_cell(weights, power=1)
+        return np.concatenate([piece.T @ weights for piece in self._pieces()])
 
     def squares(self) -> Floats:
-        return self._by_cell(np.float32(1), power=2)
-
-    def _by_cell(self, weights: Floats | np.float32, power: int) -> Floats:
-        sums = []
-        for tally in self.tallies:
-            cells = tally.cells.astype(np.intp)
-            terms = tally.coefficients() if power == 1 else tally.coefficients() ** power
-            sums += [np.bincount(cells, term * weights, len(tally.rates)) for term in terms]
-        return np.concatenate(sums)
+        return np.concatenate(
+            [np.bincount(piece.indices, piece.data**2, piece.shape[1]) for piece in self._pieces()]
+        )
 
     def spread(self, multipliers: Floats) -> Floats:
-        if self.matrix is not None:
-            return np.asarray(self.matrix @ multipliers)
-        spread = np.zeros(len(self.tallies[0].cells), np.float32)
-        for tally, own in zip(self.tallies, np.split(multipliers, self.starts[1:]), strict=False):
-            cells = tally.cells.astype(np.intp)
-            for term, each in zip(
-                tally.coefficients(), own.reshape(len(tally.totals), -1), strict=True
-            ):
-                spread += term * each[cells]
+        spread, first = np.zeros(len(self.tallies[0].cells), np.float32), 0
+        for piece in self._pieces():
+            spread += piece @ multipliers[first : first + piece.shape[1]]
+            first += piece.shape[1]
         return spread
 
     def grams(self, rows: Ints, weights: Floats) -> Iterator[Floats]:

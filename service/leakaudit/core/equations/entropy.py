@@ -99,11 +99,11 @@ class _Dual:
         gradient = self._gradient(noise)
         for _ in range(steps):
             direction = self._direction(gradient, history)
-            slope = gradient @ direction
+            slope = float(gradient @ direction)
             if not slope < -SETTLED:
                 break
             change = self._spread(direction)
-            length, expected = self._search(change, slope, direction @ (noise * direction))
+            length, expected = self._search(change, slope, float(noise @ direction**2))
             self.multipliers += length * direction
             self.evidence = self.evidence + length * change
             # Summing the change, not the whole, keeps single precision accurate enough.
@@ -131,14 +131,14 @@ class _Dual:
         )
         for (moved, turned), share in zip(history, reversed(shares), strict=True):
             direction += (share - turned @ direction / (moved @ turned)) * moved
-        return direction
+        return np.asarray(direction)
 
     def _search(self, change: Floats, slope: float, stiffness: float) -> tuple[float, Floats]:
         """Where the slope along a direction is about zero, by safeguarded secant steps."""
         low, low_slope, high, high_slope, length = 0.0, slope, np.inf, np.inf, 1.0
         for tries_left in reversed(range(20)):
             expected = self._expected(self.evidence + length * change)
-            here = slope + (expected - self.expected) @ change + length * stiffness
+            here = slope + float((expected - self.expected) @ change) + length * stiffness
             if abs(here) < -0.1 * slope or not tries_left:
                 break
             if here < 0:
@@ -158,7 +158,11 @@ class _Dual:
         return chances + self.typical + self.stretch * evidence if self.prior.missing else chances
 
     def _sums(self, weights: Floats) -> Floats:
-        return np.concatenate([self.proceed() or band.sums(weights) for band in self.bands])
+        sums = []
+        for band in self.bands:
+            self.proceed()
+            sums.append(band.sums(weights))
+        return np.concatenate(sums)
 
     def _spread(self, multipliers: Floats) -> Floats:
         spread = np.zeros(len(self.evidence))

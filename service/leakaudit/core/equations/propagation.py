@@ -39,9 +39,10 @@ def propagate(tallies: Sequence[Tally], prior: Prior, proceed: Callable[[], None
             new = _message(tally, prior.chances(evidence), typical, prior.missing)
             message[:] = new + DAMPING * (old - new) if sweep else new
             evidence += message
-        before, change = (after := prior.chances(evidence)), np.abs(after - before).mean()
-        if change < SETTLED:
+        after = prior.chances(evidence)
+        if np.abs(after - before).mean() < SETTLED:
             break
+        before = after
     return evidence
 
 

@@ -40,6 +40,8 @@ def solve(
             # A row that the system leaves out may still have been held back for validation.
             own = np.logaddexp(np.log1p(-system.share), np.log(system.share) + own)
         evidence += own
+    if not np.isfinite(evidence).all():
+        raise FloatingPointError("the equations' numbers are too large to solve")
     return evidence.reshape(guesses.shape)
 
 

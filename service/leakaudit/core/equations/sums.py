@@ -126,5 +126,20 @@ class Moments:
     noise: Floats
     """A variance; infinite where nothing is stated."""
 
+    @classmethod
+    def of(cls, features: Floats, weights: Floats, totals: Floats, noise: Floats) -> Self:
+        """Scale the columns, in place for `features`, so that squares fit single precision."""
+        widths, heights = _reach(features), _reach(weights)
+        features /= widths
+        scale = np.outer(widths, heights)
+        return cls(
+            features, (weights / heights).astype(np.float32), totals / scale, noise / scale**2
+        )
+
     def arrays(self) -> tuple[Array, ...]:
         return self.features, self.weights, self.totals, self.noise
+
+
+def _reach(columns: Floats) -> Floats:
+    reach = np.maximum(columns.max(axis=0), -columns.min(axis=0)).astype(float)
+    return np.where(reach > 0, reach, 1)

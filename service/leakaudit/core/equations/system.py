@@ -38,8 +38,16 @@ class Equations:
     """What the file states but was not read, and the way out."""
 
     def __len__(self) -> int:
-        blocks = (block for s in self.systems for block in (*s.tallies, *s.moments))
-        return sum(int(np.isfinite(block.noise).sum()) for block in blocks)
+        return sum(int(np.isfinite(block.noise).sum()) for block in self._blocks())
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for block in self._blocks() for array in block.arrays())
+
+    def _blocks(self) -> Iterator[Tally | Moments]:
+        for system in self.systems:
+            yield from system.tallies
+            yield from system.moments
 
     def to_arrays(self) -> dict[str, Array]:
         tallies = [tally.arrays() for system in self.systems for tally in system.tallies]

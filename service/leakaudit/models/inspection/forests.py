@@ -52,7 +52,7 @@ def _tally(model: Any, estimator: Any, features: Any, labels: Array, rate: float
     leaves = tree.apply(features)
     if is_a(estimator, "ClassifierMixin"):
         kinds, counts, noise = _by_class(estimator, labels, model)
-        sums = []
+        sums: list[Sum] = []
     else:
         kinds, counts, noise, sums = _by_target(estimator, leaves, labels, model)
     width = counts.shape[1]

@@ -18,6 +18,7 @@ KINDS = (
     "ElasticNet",
     "LinearModelCV",
     "LogisticRegression",
+    "BayesianRidge",
     "LinearSVC",
     "_GeneralizedLinearRegressor",
 )
@@ -62,7 +63,7 @@ def read(model: Any, rows: Any, labels: Array, fitted: int | None) -> Equations:
     if optimum.per_row:
         columns = (columns * residuals - totals.T).astype(np.float32)
         residuals, totals = np.ones_like(residuals), np.zeros_like(totals)
-    block = Moments(columns, residuals.astype(np.float32), totals, noise)
+    block = Moments.of(columns, residuals, totals, noise)
     return Equations((System(moments=(block,), fitted=fitted or 0),), weakened=weakened)
 
 
@@ -75,7 +76,9 @@ def affordable(features: Any, copies: int = 1) -> tuple[Floats, str | None]:
         "Audit it with a smaller holdout."
     )
     features = features.tocsc() if sparse.issparse(features) else np.asarray(features)
-    return dense(features[:, :most], np.float32), weakened if most < width else None
+    return np.require(
+        dense(features[:, :most], np.float32), requirements=["O", "W"]
+    ), weakened if most < width else None
 
 
 def _optimum(model: Any, rows: Any, raw: Floats, labels: Array, fitted: float) -> _Optimum:
@@ -104,7 +107,7 @@ def _optimum(model: Any, rows: Any, raw: Floats, labels: Array, fitted: float) -
     if is_a(model, "ElasticNet", "LinearModelCV"):
         mix = getattr(model, "l1_ratio_", getattr(model, "l1_ratio", 1.0))
         return _Optimum(residuals, alpha * (1 - mix), float(alpha[0]) * mix, per_row=True)
-    return _Optimum(residuals, alpha)
+    return _Optimum(residuals, model.lambda_ / alpha if is_a(model, "BayesianRidge") else alpha)
 
 
 def _logistic_penalty(model: Any) -> tuple[float, float]:

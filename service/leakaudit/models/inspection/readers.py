@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from leakaudit.core.arrays import Array
-from leakaudit.core.equations import Equations, Moments
+from leakaudit.core.equations import MAX_BYTES, Equations, Moments
 from leakaudit.models.inspection import forests, linear, size, summaries
 from leakaudit.models.inspection.boosting import catboost, lightgbm, replay, scikit, xgboost
 from leakaudit.models.inspection.boosting.booster import Booster
@@ -14,8 +14,12 @@ from leakaudit.models.inspection.wrappers import Part, parts
 
 
 def read(estimator: Any, rows: Any, labels: Array) -> Equations:
-    found, unread = [], []
+    found: list[Equations] = []
+    unread = []
     for part in parts(estimator):
+        if sum(each.nbytes for each in found) > MAX_BYTES:
+            unread.append(("Its members do not all fit in memory for so many rows.", False))
+            break
         try:
             found.append(_read_part(part, rows, part.relabel(labels)))
         except Unreadable as error:

@@ -70,7 +70,7 @@ def collect(
         room -= tally.nbytes
         if room < 0 and len(kept) < trees:
             return tuple(kept), (
-                f"Only {len(kept):,} of the model's {trees:,} trees fit in memory for so many rows. "
-                "Audit it with a smaller holdout."
+                f"Only {len(kept):,} of the model's {trees:,} trees fit in memory for so many "
+                "rows. Audit it with a smaller holdout."
             )
     return tuple(kept), None

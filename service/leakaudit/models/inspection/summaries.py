@@ -51,8 +51,11 @@ def _spread(
     features: Floats, groups: Floats, counts: Floats, means: Floats, variances: Floats
 ) -> Moments:
     centre = features.mean(axis=0)
-    features = features - centre
-    means, variances = means[: len(centre)] - centre[:, None], variances[: len(centre)]
+    unit = np.ptp(features, axis=0)
+    unit[unit == 0] = 1
+    features = (features - centre) / unit
+    means = (means[: len(centre)] - centre[:, None]) / unit[:, None]
+    variances = variances[: len(centre)] / unit[:, None].astype(float) ** 2
     # The square of a column with two values says nothing new.
     varied = ((features != features.min(axis=0)) & (features != features.max(axis=0))).any(axis=0)
     totals = [means * counts, ((variances + means**2) * counts)[varied]]
@@ -62,4 +65,4 @@ def _spread(
 def _exact(features: list[Floats], groups: Floats, counts: Floats, totals: list[Floats]) -> Moments:
     stacked = np.vstack([counts, *totals])
     ones = np.ones(len(groups), np.float32)
-    return Moments(np.column_stack([ones, *features]), groups, stacked, np.zeros_like(stacked))
+    return Moments.of(np.column_stack([ones, *features]), groups, stacked, np.zeros_like(stacked))

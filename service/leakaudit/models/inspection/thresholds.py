@@ -79,4 +79,5 @@ def _passages(tree: Any, leaves: Ints, possible: Bools) -> tuple[Ints, Ints]:
 
 
 def _ranges(starts: Ints, sizes: Ints) -> Ints:
-    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    shifts = starts - (np.cumsum(sizes) - sizes)
+    return np.asarray(np.repeat(shifts, sizes) + np.arange(sizes.sum()))

@@ -49,9 +49,9 @@ def read(model: Any, rows: Any) -> Booster:
     for mass, value, mask in zip(
         masses, np.split(values[:, 0], np.cumsum(sizes)[:-1]), masks, strict=True
     ):
-        mass = np.bincount(np.arange(len(mass)) & mask, mass, len(mass))
+        merged: Any = np.bincount(np.arange(len(mass)) & mask, mass, len(mass))
         steps = value / settings["learning_rate"]
-        rounds.append([Tree(value, None, mass, None, steps, settings["l2_leaf_reg"] * steps)])
+        rounds.append([Tree(value, None, merged, None, steps, settings["l2_leaf_reg"] * steps)])
 
     def route(rows: Any) -> Iterator[Ints]:
         inputs = pool(rows)
@@ -98,9 +98,7 @@ def _stable_splits(model: Any, settings: dict[str, Any], probe: Any) -> list[int
         return [-1] * model.tree_count_
     masks = []
     for tree in range(model.tree_count_):
-        moving = [
-            "counter_type=" in s or " type=" in s for s in model._get_tree_splits(tree, probe)
-        ]
+        moving = ["type=" in split for split in model._get_tree_splits(tree, probe)]
         if any(moving) and settings["grow_policy"] != "SymmetricTree":
             masks.append(0)
         else:

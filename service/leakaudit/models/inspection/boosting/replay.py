@@ -8,12 +8,12 @@ import numpy as np
 
 from leakaudit.core.arrays import Array, Floats
 from leakaudit.core.equations import Equations, Sum, System, Tally
-from leakaudit.core.equations.sums import NO_WITNESSES
+from leakaudit.core.equations.sums import NO_WITNESSES, ROUNDING
 from leakaudit.models.inspection.boosting.booster import Booster
 from leakaudit.models.inspection.boosting.weights import recover
 from leakaudit.models.inspection.reading import PROBE, Unreadable, collect, confirm, head
 
-JITTER = 0.03
+JITTER = 0.01
 """The least share of rows left out of each tree that is told from none."""
 
 
@@ -92,10 +92,13 @@ def _tallies(
                     plain = bool((hessians == 1).all())
                     if not (plain and sums):
                         sums.append(Sum(None if plain else hessians, tree.hessians))
-                    scales.append(_scale(np.nansum(tree.hessians), hessians))
+                    scales.append(_scale(float(np.nansum(tree.hessians)), hessians))
                 if tree.steps is not None:
                     term = gradients + np.nan_to_num(tree.steps)[leaves] * hessians
-                    sums.append(Sum(term, 0 * tree.steps - tree.penalties))
+                    # In a leaf of like rows the two parts cancel, leaving only their rounding.
+                    noise = ROUNDING * np.bincount(leaves, gradients**2, len(tree.steps))
+                    totals = np.where(np.isnan(tree.steps), np.nan, -tree.penalties)
+                    sums.append(Sum(term, totals, noise))
                 if tree.more:
                     sums += tree.more(leaves, gradients, hessians, weights)
             witnesses = tree.witnesses(rows, leaves) if tree.witnesses else NO_WITNESSES

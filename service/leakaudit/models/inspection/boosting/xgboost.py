@@ -122,7 +122,7 @@ class _Nodes:
 
 
 def _shrinkage(nodes: list[_Nodes], settings: dict[str, str]) -> Floats:
-    """(1, λ, 1/η, λ/η, α) as the settings state them, or as the splits imply if those fit better."""
+    """(1, λ, 1/η, λ/η, α) from the settings, or from the splits where that fits better."""
     ridge, rate, lasso = (float(settings[name]) for name in ("lambda", "eta", "alpha"))
     stated = np.array([1, ridge, 1 / rate, ridge / rate, lasso])
     sample = nodes[:: len(nodes) // 200 + 1]
