@@ -47,9 +47,24 @@ def test_a_file_cut_short_is_refused(people, saved, name):
         read_table(saved(whole[: len(whole) * 2 // 3]))
 
 
+@pytest.mark.parametrize("column", ["age", "job"])
+def test_parquet_metadata_that_makes_pyarrow_abort_is_only_an_error(people, saved, column):
+    """A column that may hold nulls is declared as one that may not."""
+    whole = people[[column]].to_parquet()
+    optional = b"\x25\x02\x18\x03" + column.encode()
+    assert whole.count(optional) == 1
+    with pytest.raises(TableError, match="damaged"):
+        read_table(saved(whole.replace(optional, b"\x25\x00" + optional[2:])))
+
+
 def test_what_is_no_table_is_refused_with_the_formats(saved):
     with pytest.raises(TableError, match="CSV, Parquet"):
         read_table(saved(b"\x80\x04\x95\x00\x00" + np.random.default_rng(0).bytes(5000)))
+
+
+def test_json_by_column_is_refused_with_the_way_out(people, saved):
+    with pytest.raises(TableError, match='orient="records"'):
+        read_table(saved(people.to_json()))
 
 
 def test_archive_of_several_tables_is_not_guessed_at(saved):
@@ -69,6 +84,7 @@ def test_parquet_keeps_its_types_and_drops_a_nameless_index(saved):
             "code": ["007", "NA"],
             "price": [Decimal("0.10"), Decimal("19.99")],
             "visits": pd.array([1, None], "Int64"),
+            "key": [b"\xff", b"\xff"],
             "tags": [[1], [2, 3]],
         },
         index=[7, 3],
@@ -88,6 +104,12 @@ def test_json_records_may_differ_in_keys_and_types(saved, regular_rows):
         "new": [None, 2, None],
     }
     assert_frame_equal(table[-3:].reset_index(drop=True), pd.DataFrame(expected))
+
+
+@pytest.mark.parametrize(("start", "row"), [("a,b\n", "1,2\n"), ("[", '{"a": 1, "b": 2},')])
+def test_the_header_needs_only_the_start_of_a_file(saved, start, row):
+    endless = gzip.compress((start + row * 2_000_000).encode(), 1)[:-20]
+    assert read_header(saved(endless)) == ["a", "b"]
 
 
 def test_npz_images_become_rows_of_pixels(saved):

@@ -33,6 +33,15 @@ def test_a_large_packed_table_within_the_limit_is_read_whole(saved, monkeypatch)
     assert len(read_table(saved(gzip.compress(b"a,b\n" + b"1,2\n" * MIB)))) == MIB
 
 
+def test_parquet_texts_that_share_a_prefix_count_at_their_full_length(saved):
+    table = pa.table({"a": ["x" * 10_000] * 1000})
+    packing = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+    path = saved(lambda file: pq.write_table(table, file, **packing))
+    assert len(read_table(path)) == 1000
+    with pytest.raises(LimitError, match="max_decompressed_bytes"):
+        read_table(path, limits=Limits(max_decompressed_bytes=MIB))
+
+
 def gzip_of(header, line, mebibytes):
     return gzip.compress(header) + gzip.compress(line * (MIB // len(line))) * mebibytes
 

@@ -71,6 +71,7 @@ class _Head:
         if self._known_names(named):
             return named
         if above_data and (options.header or not options.columns or self.numeric):
+            above_data = [i for i in above_data if len(self.rows[i]) == self.width] or above_data
             most = max(_filled(self.rows[place]) for place in above_data)
             return next(place for place in above_data if _filled(self.rows[place]) >= most - 1)
         return full[0] if options.header or self._counts_up(full[0]) else None

@@ -14,6 +14,12 @@ def flat_columns(schema: pa.Schema, job: Job) -> list[str]:
     if len(set(schema.names)) < len(schema.names):
         raise TableError("unreadable_table", "Two columns have the same name. Rename one.")
     nested = [field.name for field in schema if _is_nested(field.type)]
+    if len(nested) == len(schema):
+        raise TableError(
+            "unreadable_table",
+            "Every column holds lists or objects. Save one value a cell; from pandas, write JSON "
+            'with orient="records".',
+        )
     if nested:
         job.notify(
             "nested_columns",

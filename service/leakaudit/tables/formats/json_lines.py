@@ -1,10 +1,10 @@
 """JSON Lines, or one JSON array of records."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,36 +22,38 @@ from leakaudit.tables.job import Job
 from leakaudit.tables.names import empty_table
 from leakaudit.tables.source import Bytes, Source, count
 
-HEAD_BYTES = 2**17
+HEAD_BYTES = 2**22
 HEAD_RECORDS = 500
+_NEXT_RECORD = re.compile(r"\s*+[\[,]?\s*+(?=\{)")
 
 
 def header(source: Source, job: Job) -> list[str]:
-    head = _head(source, job)
-    return list(read(source, job).columns) if head is None else flat_columns(head.schema, job)
+    return flat_columns(_head(source, job).schema, job)
 
 
 def read(source: Source, job: Job) -> pd.DataFrame:
     head = _head(source, job.quiet())
     text = as_utf8(source.whole(row_bytes=3), job)
-    table = None if head is None else _parse_quickly(text, head, source.limits)
+    table = _parse_quickly(text, head, source.limits)
     if table is None:
         table = _tabulate(_records(bytes(text)), job, source.limits)
     return to_frame(table.select(flat_columns(table.schema, job)))
 
 
-def _head(source: Source, job: Job) -> pa.Table | None:
-    """The first records, where each is on a line of its own."""
+def _head(source: Source, job: Job) -> pa.Table:
     start = bytes(as_utf8(source.start(HEAD_BYTES), job, cut=True))
-    lines = start[: start.rfind(b"\n") + 1]
-    if not lines.lstrip().startswith(b"{"):
-        return None
-    return _tabulate(islice(_records(lines), HEAD_RECORDS), job, source.limits)
+    text, decoder, end = start.decode(), json.JSONDecoder(), 0
+    records: list[Any] = []
+    with suppress(json.JSONDecodeError):  # the last is cut short
+        while len(records) < HEAD_RECORDS and (gap := _NEXT_RECORD.match(text, end)):
+            record, end = decoder.raw_decode(text, gap.end())
+            records.append(record)
+    return _tabulate(records or _records(start), job, source.limits)
 
 
 def _parse_quickly(text: Bytes, head: pa.Table, limits: Limits) -> pa.Table | None:
     """The table, if every record keeps to the keys and types of the first ones."""
-    if any(map(pa.types.is_nested, head.schema.types)):
+    if _is_array(text) or any(map(pa.types.is_nested, head.schema.types)):
         return None
     # Records that leave out their keys stand for many more cells than they have bytes.
     bounds.check_bytes(count(text, "}") * head.num_columns * bounds.CELL_BYTES, limits)
@@ -61,8 +63,12 @@ def _parse_quickly(text: Bytes, head: pa.Table, limits: Limits) -> pa.Table | No
     return None
 
 
+def _is_array(text: Bytes) -> bool:
+    return re.match(rb"\s*\[", text) is not None
+
+
 def _records(text: bytes) -> Iterator[Any]:
-    is_array = text.lstrip().startswith(b"[")
+    is_array = _is_array(text)
     for above, line in enumerate([text] if is_array else text.splitlines()):
         try:
             if line.strip():

@@ -16,6 +16,7 @@ from leakaudit.tables.source import Bytes
 
 SEPARATORS = ",;\t|"
 SNIFFED_BYTES = 2**16
+_DECIMAL_COMMA_CELL = re.compile(r"(?<![^;\t\n])-?[0-9.]++,[0-9]++(?![^;\t\n])")
 _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
 """Western European words have an accent here and there; other scripts have nothing else."""
 
@@ -55,8 +56,11 @@ def not_a_table() -> TableError:
 
 
 def find_separator(lines: list[str], job: Job) -> str:
+    text = "\n".join(line.rstrip("\r\n") for line in lines)
+    if all(";" in line or "\t" in line for line in lines[len(lines) // 2 :]):
+        text = _DECIMAL_COMMA_CELL.sub("a", text)
     # Only the punctuation matters, so no one's values are written to the sniffer's file.
-    shape = re.sub(r'[^,;\t|"\n]+', "a", "\n".join(line.rstrip("\r\n") for line in lines))
+    shape = re.sub(r'[^,;\t|"\n]+', "a", text)
     seen = [mark for mark in SEPARATORS if shape.count(mark) >= len(lines) / 4]
     if not seen:
         return "," if lines and fold(lines[0]) in job.known_names else " "
