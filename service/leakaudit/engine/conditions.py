@@ -44,7 +44,10 @@ def _shift(case: Case, control: Control) -> Iterator[Notice]:
         columns = control.blind.columns
         where = f"They differ in {wording.quoted(columns)}."
         if not columns:
-            where = "No input column differs alone; look at the label, or at columns in pairs."
+            where = (
+                "No input column differs alone: look at the label, and set `group` if people "
+                "have several rows."
+            )
         yield Notice(
             "distribution_shift",
             "The candidates and the holdout come from different populations: with no model at all "

@@ -164,8 +164,11 @@ def _headlines(
             # The strong label-only adversaries run only in an audit of a labels release.
             partial = level == "labels" and not case.hard and case.release != "labels"
             verdict = None if partial and ruling.verdict != "fail" else ruling.verdict
-            if rulings[case.release].verdict == "pass":  # less access cannot give away more
-                verdict = "pass"
+            if any(
+                allows(more, level) and rulings[more].verdict == "pass"
+                for more in rulings.keys() - {level}
+            ):
+                verdict = "pass"  # less access cannot give away more
             within = [result for result in membership if allows(level, result.access)]
             yield results.headline(level, verdict, within, case.options.policy.at_fpr)
 

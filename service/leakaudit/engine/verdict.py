@@ -39,14 +39,9 @@ def rule(case: Case, findings: Findings, level: Access, obstacles: list[Notice])
     standing = [trial for trial in trials if trial.stands(control, len(trials))]
     individuals = look_closer(case, membership) if membership else None
     privacy = bound_epsilon(case, membership, control)
-    obstacles = [
-        *obstacles,
-        *_swapped(membership),
-        *_incomplete(findings, level, membership, attribute),
-    ]
-    # Where the sets differ, records and slices stand out for that reason too.
-    if individuals and not control.blind.shifted:
-        obstacles += individuals.obstacles
+    obstacles = [*obstacles, *_incomplete(findings, level, membership, attribute)]
+    if not control.blind.shifted:  # a shift alone would explain any of these
+        obstacles += [*_swapped(membership), *(individuals.obstacles if individuals else ())]
 
     reasons = [trial.sentence(case) for trial in _worst_of_each_kind(standing)]
     if privacy and privacy.refuted:
