@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
+from imblearn.ensemble import BalancedRandomForestClassifier
 from scipy import sparse
 from sklearn import ensemble, linear_model, naive_bayes, tree
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, TargetEncoder
 from sklearn.svm import LinearSVC
 from sklearn.utils import compute_sample_weight
 
@@ -196,6 +197,7 @@ def test_unknown_row_weights_leave_counts_or_a_warning():
             ),
             THREE,
         ),
+        (BalancedRandomForestClassifier(5, max_depth=3, random_state=0), BINARY),
         (Classic(n_estimators=10, subsample=0.7, random_state=0), BINARY),
         (lgbm(subsample=0.7, subsample_freq=1), BINARY),
         (xgb(subsample=0.7), BINARY),
@@ -233,6 +235,12 @@ def test_a_scaler_does_not_stand_in_for_an_unread_model():
     assert not skipped.blocks_pass
     committee = ensemble.VotingClassifier([("a", network), ("b", hist())])
     assert "MLPClassifier" in read_equations(fit(committee, BINARY), ROWS, BINARY).weakened
+
+
+def test_target_encoding_is_reported_as_a_weakness():
+    encode = make_column_transformer((TargetEncoder(), [4]), remainder="passthrough")
+    model = fit(make_pipeline(encode, hist()), BINARY)
+    assert "TargetEncoder" in read_equations(model, ROWS, BINARY).weakened
 
 
 def test_changed_fields_give_a_skip():

@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.impute import KNNImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, TargetEncoder
 from sklearn.svm import SVC
 
 from leakaudit.models.inspection import match_stored_rows
@@ -30,6 +32,13 @@ def test_exactly_the_training_rows_match(recipe, rows):
 def test_rounding_to_single_precision_still_matches():
     model = fit(KNeighborsClassifier(), BINARY, ROWS.astype(np.float32))
     assert (match_stored_rows(model, ROWS) == MEMBERS).all()
+
+
+def test_rows_that_training_transformed_differently_are_found_by_distance():
+    encode = make_column_transformer((TargetEncoder(), [4]), remainder="passthrough")
+    wide = np.column_stack([ROWS, np.random.default_rng(1).normal(size=(len(ROWS), 8))])
+    model = fit(make_pipeline(encode, KNeighborsClassifier()), BINARY, wide)
+    assert roc_auc_score(MEMBERS, match_stored_rows(model, wide)) > 0.98
 
 
 def test_only_support_vectors_match():

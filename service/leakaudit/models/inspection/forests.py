@@ -25,8 +25,7 @@ def read(model: Any, rows: Any, labels: Array) -> Equations:
         raise Unreadable("Its members are not decision trees with one output.")
     features = single(rows)
     subsets = getattr(model, "estimators_features_", None)
-    bagged = is_a(model, "BaseForest", "BaseBagging")
-    fitted = model._n_samples if bagged else trees[0].tree_.n_node_samples[0]
+    fitted = _rows_drawn_from(model, trees[0])
 
     def tally(position: int) -> Tally:
         tree = trees[position]
@@ -37,6 +36,14 @@ def read(model: Any, rows: Any, labels: Array) -> Equations:
 
     tallies, weakened = collect(map(tally, range(len(trees))), len(trees))
     return Equations((System(tallies, fitted=float(fitted)),), weakened=weakened)
+
+
+def _rows_drawn_from(model: Any, first: Any) -> int:
+    if hasattr(model, "samplers_"):
+        # imbalanced-learn's forest keeps only the positions that each tree drew.
+        return 1 + max(int(sampler.sample_indices_.max()) for sampler in model.samplers_)
+    bagged = is_a(model, "BaseForest", "BaseBagging")
+    return int(model._n_samples if bagged else first.tree_.n_node_samples[0])
 
 
 def _check(estimator: Any, features: Any) -> None:

@@ -12,6 +12,11 @@ from leakaudit.models.inspection.reading import Unreadable, is_a, library
 from leakaudit.models.inspection.stored import kept_rows
 from leakaudit.models.inspection.wrappers import Part, parts
 
+CROSS_FITTED = (
+    "A TargetEncoder gave the model other inputs in training than it gives now, so the model's "
+    'equations hold only roughly. To leave the file out, use release "scores".'
+)
+
 
 def read(estimator: Any, rows: Any, labels: Array) -> Equations:
     found: list[Equations] = []
@@ -59,7 +64,13 @@ def _read_part(part: Part, rows: Any, labels: Array) -> Equations:
     (system,) = equations.systems
     moments = (*system.moments, *(scalers if system.share == 1 else ()))
     system = replace(system, moments=moments, share=system.share * part.share)
-    return replace(equations, systems=(system,))
+    weakened = equations.weakened or (CROSS_FITTED if any(map(_cross_fits, part.steps)) else None)
+    return replace(equations, systems=(system,), weakened=weakened)
+
+
+def _cross_fits(step: Any) -> bool:
+    inner = step.get_params().values() if hasattr(step, "get_params") else ()
+    return any(is_a(each, "TargetEncoder") for each in (step, *inner))
 
 
 def _booster(model: Any, rows: Any, labels: Array) -> Booster | None:

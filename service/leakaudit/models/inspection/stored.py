@@ -20,6 +20,7 @@ FIELDS = {
     "BaseLabelPropagation": "X_",
     "Nystroem": "components_",
 }
+DIRECTIONS = 16
 TOLERANCE = 1e-5
 """Rows this close, in standard deviations of each column, differ by rounding alone."""
 
@@ -39,12 +40,12 @@ def kept_rows(estimator: Any) -> Any | None:
 
 
 def match(estimator: Any, rows: Any) -> Floats:
-    """For each row, the chance that it is one that the model keeps."""
+    """For each row, the chance that the model keeps it, or minus its distance from any kept."""
     found: list[Floats] = []
 
     def visit(step: Any, inputs: Any) -> None:
         if (kept := kept_rows(step)) is not None:
-            found.append(_chance(kept, inputs))
+            found.append(_closeness(kept, inputs))
 
     for part in parts(estimator):
         if any(kept_rows(step) is not None for step in (*part.steps, part.estimator)):
@@ -54,7 +55,7 @@ def match(estimator: Any, rows: Any) -> Floats:
     return np.asarray(np.max(found, axis=0))
 
 
-def _chance(kept: Any, rows: Any) -> Floats:
+def _closeness(kept: Any, rows: Any) -> Floats:
     """Kept copies of each row over its copies in the pool, which may be in either set."""
     from scipy.spatial import KDTree
 
@@ -64,15 +65,20 @@ def _chance(kept: Any, rows: Any) -> Floats:
     # Single precision rounds in proportion to a column's size, however little it varies.
     scale = np.sqrt(np.maximum(square - mean**2, 1e-3 * square))
     # A few random directions tell rows apart, and keep the search fast for wide tables.
-    directions = np.random.default_rng(0).normal(size=(len(scale), 4)) / np.sqrt(len(scale))
-    directions /= np.where(scale > 0, scale, 1)[:, None]
+    directions = np.random.default_rng(0).normal(size=(len(scale), DIRECTIONS))
+    directions /= np.sqrt(directions.size) * np.where(scale > 0, scale, 1)[:, None]
     points, copies = np.unique(kept @ directions, axis=0, return_counts=True)
-    distance, nearest = KDTree(points).query(rows @ directions, distance_upper_bound=TOLERANCE)
+    tree, rows = KDTree(points), rows @ directions
+    distance, nearest = tree.query(rows, distance_upper_bound=TOLERANCE)
     matched = np.isfinite(distance)
-    chance = np.zeros(len(matched))
     claims = np.bincount(nearest[matched], minlength=len(points))
-    chance[matched] = np.minimum(copies[nearest[matched]] / claims[nearest[matched]], 1)
-    return chance
+    closeness = np.zeros(len(rows))
+    closeness[matched] = np.minimum(copies[nearest[matched]] / claims[nearest[matched]], 1)
+    if 2 * np.count_nonzero(claims) < len(points):
+        # Steps such as target encoding and randomised PCA treat a row a little differently in
+        # training, so its stored copy may be merely near.
+        closeness[~matched] = -tree.query(rows[~matched], eps=2)[0]
+    return closeness
 
 
 def _matrix(rows: Any) -> Array:
