@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pandas as pd
 
 from leakaudit.core.errors import AuditError, ModelError
+from leakaudit.models.origin import LIBRARIES
 
 _LONGEST = 300
 _SOURCE_PLACE = re.compile(r"\[[\d:]+\] |\S+\.(?:cc|cpp|cu|h|hpp)(?::\d+:?|, line \d+ ?\.?)")
@@ -19,12 +20,18 @@ def summary(error: BaseException, rows: pd.DataFrame | None = None) -> str:
     line = next(iter(str(error).strip().splitlines()), "")
     line = " ".join(_SOURCE_PLACE.sub("", line[: 4 * _LONGEST]).split())
     if rows is not None:
-        line = _blanked(line, rows)
+        names = set(map(str, rows.columns))
+        if isinstance(error, AttributeError) and _is_of_a_library(error.obj):
+            names |= {type(error.obj).__name__, str(error.name)}  # what a version gap looks like
+        line = _blanked(line, rows, names)
     return f"{type(error).__name__}: {line[:_LONGEST]}".rstrip(":. ")
 
 
-def _blanked(line: str, rows: pd.DataFrame) -> str:
-    names = set(map(str, rows.columns))
+def _is_of_a_library(thing: object) -> bool:
+    return type(thing).__module__.partition(".")[0] in LIBRARIES
+
+
+def _blanked(line: str, rows: pd.DataFrame, names: set[str]) -> str:
     private: set[str] = set()
     for _, column in rows.select_dtypes(exclude=["number", "bool"]).items():
         private.update(_WORD.findall(" ".join(map(str, column.dropna().unique())).casefold()))

@@ -202,3 +202,15 @@ def test_an_early_stopped_booster_is_retrained_for_the_rounds_that_it_kept(libra
     reference = model.retrain(rows, labels, np.arange(300) < 200, 0)
 
     np.testing.assert_allclose(reference, model.predict(rows), atol=0.05)
+
+
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm", "catboost"])
+def test_categories_outside_ascii(library):
+    rows, labels = people(classes=[0, 1])
+    rows["region"] = rows.region.replace({"east": "Zürich", "west": "Évora"})
+    original = rows.astype(dict.fromkeys(TEXTS, "category"))
+    estimator = train(library, original, labels)
+
+    answers = open_live(estimator).predict(rows)
+
+    np.testing.assert_array_equal(answers, estimator.predict_proba(original))

@@ -5,6 +5,7 @@ import json
 import pickle
 import sys
 import zipfile
+import zlib
 
 import joblib
 import numpy as np
@@ -102,6 +103,10 @@ def test_a_truncated_file_is_known_without_opening_it(file, kind):
         sniff(file(whole[: len(whole) // 2].rstrip(b".")))
 
 
+def test_bytes_after_a_compressed_stream_cause_no_hang(file):
+    assert sniff(file(dumped(FOREST, compress=1) + b"more")) == "joblib"
+
+
 def test_a_pickle_cut_where_it_looks_whole_is_caught_on_loading(file):
     whole = dumped(FOREST)
     for end in (whole.index(b".") + 1, whole.rindex(b".", 0, -1) + 1):
@@ -149,7 +154,7 @@ def test_any_bytes_are_a_format_or_a_clear_refusal(content):
 
 
 @pytest.mark.parametrize(
-    "pack", [gzip.compress, bz2.compress, lambda data: zipped({"schema.json": data})]
+    "pack", [gzip.compress, zlib.compress, bz2.compress, lambda data: zipped({"schema.json": data})]
 )
 def test_a_compression_bomb_is_refused_by_the_limits_name(file, pack):
     path = file(pack(pickle.dumps(bytes(8 * 2**20))))

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMClassifier
 from scipy.stats import spearmanr
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
@@ -144,8 +145,15 @@ def test_missing_text_reaches_the_model_as_it_did_in_training(imputed):
     assert model.retrain(as_read, codes(LABELS), halves(300), 0).shape == (300, 2)
 
 
-def test_categoricals_are_rebuilt_from_plain_text():
-    estimator = HistGradientBoostingClassifier(max_iter=5).fit(with_categories(ROWS), LABELS)
+@pytest.mark.parametrize("passed_through", [False, True])
+@pytest.mark.parametrize(
+    "estimator", [HistGradientBoostingClassifier(max_iter=5), LGBMClassifier(verbose=-1)]
+)
+def test_categoricals_are_rebuilt_from_plain_text(estimator, passed_through):
+    if passed_through:
+        columns = make_column_transformer((StandardScaler(), ["hours"]), remainder="passthrough")
+        estimator = make_pipeline(columns.set_output(transform="pandas"), estimator)
+    estimator.fit(with_categories(ROWS), LABELS)
     model = open_live(estimator)
 
     expected = estimator.predict_proba(with_categories(ROWS))

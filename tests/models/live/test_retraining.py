@@ -116,3 +116,14 @@ def test_a_caching_pipeline_writes_no_rows_for_references(tmp_path):
 
     assert model.retrain(ROWS[NUMBERS], CODES, INSIDE, 0).shape == (400, 2)
     assert set(tmp_path.rglob("*")) == before
+
+
+def test_a_parameter_added_since_the_model_was_saved_takes_its_default():
+    estimator = XGBClassifier(n_estimators=3).fit(ROWS[NUMBERS], CODES)
+    expected = open_live(estimator).retrain(ROWS[NUMBERS], CODES, INSIDE, 0)
+    del estimator.feature_weights
+
+    reference = open_live(estimator).retrain(ROWS[NUMBERS], CODES, INSIDE, 0)
+
+    np.testing.assert_array_equal(reference, expected)
+    assert not hasattr(estimator, "feature_weights")

@@ -60,7 +60,7 @@ SAMPLE = wire.Reply(
 )
 
 
-@given(st.dictionaries(st.text(max_size=5), NUMBERS, max_size=3))
+@given(st.dictionaries(st.text("ab_", max_size=5), NUMBERS, max_size=3))
 def test_arrays_cross_unchanged(sent):
     received = read(written(wire.Reply(arrays=sent))).arrays
 

@@ -18,15 +18,29 @@ _BLOCK = 2**20
 _LARGEST_ZIP_INDEX = 2**25
 
 
-def _zlib_file(file: IO[bytes]) -> Any:
-    from joblib.compressor import BinaryZlibFile
+class _Inflating(io.RawIOBase):
+    """A zlib stream as a file. joblib's own reader never returns if bytes follow the stream."""
 
-    return io.BufferedReader(BinaryZlibFile(file, "rb"))
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._inflater = file, zlib.decompressobj()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data and not self._inflater.eof:
+            packed = self._inflater.unconsumed_tail or self._file.read(_END)
+            data = self._inflater.decompress(packed, len(buffer))
+            if not (packed or data):
+                raise EOFError
+        buffer[: len(data)] = data
+        return len(data)
 
 
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x1f\x8b",): gzip.open,
-    (b"x\x01", b"x^", b"x\x9c", b"x\xda"): _zlib_file,
+    (b"x\x01", b"x^", b"x\x9c", b"x\xda"): lambda file: io.BufferedReader(_Inflating(file)),
     (b"BZh",): bz2.open,
     (b"\xfd7zXZ", b"]\x00\x00"): lzma.open,
 }

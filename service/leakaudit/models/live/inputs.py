@@ -73,7 +73,7 @@ def as_category(values: pd.Series, column: Column) -> pd.Series:
     """With the model's own categories where it has any; other values become missing."""
     if column.categories is None:
         return values.astype("category")
-    known = pd.Index([value for value in column.categories if value is not None])
+    known: pd.Index[Any] = pd.Index([value for value in column.categories if value is not None])
     codes = known.get_indexer(pd.Index(values))
     known = known.astype(column.dtype) if isinstance(column, TypedCategory) else known
     return pd.Series(pd.Categorical.from_codes(codes, known), index=values.index)
@@ -98,7 +98,7 @@ def _shape(estimator: Any) -> tuple[list[str] | None, int | None]:
     first = _first_step(estimator)
     if adapter := libraries.adapter(first):
         stated = adapter.inputs(first)
-        return stated.names and list(stated.names), stated.width
+        return list(stated.names) if stated.names else None, stated.width
     names = getattr(first, "feature_names_in_", None)
     width = getattr(first, "n_features_in_", None)
     if names is None and (parts := fitted_parts(first)) and not is_a(first, "ColumnTransformer"):
@@ -132,7 +132,22 @@ def _trace_steps(chain: Sequence[Any], names: Sequence[str]) -> dict[str, _Need]
     if rest and is_a(first, "SimpleImputer") and _keeps_columns(first):
         needs = _trace_steps(rest, names)
         return {name: _imputed(needs.get(name, _Need()), first) for name in names}
-    return _trace(first, names)
+    needs = _trace(first, names)
+    if rest and names and is_a(first, "ColumnTransformer"):
+        outputs = _passed_through(first, names)
+        later = _trace_steps(rest, outputs)
+        return _merged([needs, {name: need for name, need in later.items() if name in needs}])
+    return needs
+
+
+def _passed_through(columns: Any, names: Sequence[str]) -> list[str]:
+    """For each output of a ColumnTransformer, the input that it copies, or a name that none has."""
+    outputs = ["\0"] * max(place.stop for place in columns.output_indices_.values())
+    for name, part, _ in columns.transformers_:
+        if is_a(part, "FunctionTransformer") and part.func is None:
+            chosen = columns._transformer_to_input_indices[name]
+            outputs[columns.output_indices_[name]] = [names[index] for index in chosen]
+    return outputs
 
 
 def _keeps_columns(imputer: Any) -> bool:

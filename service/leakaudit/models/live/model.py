@@ -189,7 +189,7 @@ def _with_names(inputs: Inputs, names: tuple[str, ...] | None) -> Inputs:
 def _unmapped(inputs: Inputs) -> tuple[Notice, ...]:
     names = [n for n, c in inputs.columns.items() if c.kind == "category" and c.categories is None]
     message = (
-        f"The model does not store the categories of {', '.join(names)}. Their codes were taken "
-        "from the sorted values of both tables, which is right only if training saw the same ones."
+        f"The categories of {', '.join(names)} cannot be read from the model. Their codes follow "
+        "the sorted values in the tables, which is right only if training saw the same ones."
     )
     return (Notice("categories_assumed", message),) if names else ()

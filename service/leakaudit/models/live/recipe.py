@@ -1,12 +1,20 @@
 """An unfitted copy of a fitted estimator, which knows nothing of the rows that it was fitted on."""
 
 import copy
+import inspect
 from typing import Any
 
 from sklearn.base import clone
 
 from leakaudit.models.live import libraries
-from leakaudit.models.live.structure import fitted_parts, is_a, is_estimator, unwrapped, was_fitted
+from leakaudit.models.live.structure import (
+    fitted_parts,
+    is_a,
+    is_estimator,
+    library,
+    unwrapped,
+    was_fitted,
+)
 
 _CALIBRATION_FOLDS = 3
 # References run side by side, print nothing, and cache no rows on disk.
@@ -30,10 +38,10 @@ def fresh(estimator: Any, seed: int, *, fitted: bool = True) -> Any:
             return [(part[0], renewed(part[0], part[1]), *part[2:]) for part in value]
         return clone(value, safe=False)
 
-    params = {
-        name: renewed(name, value) for name, value in estimator.get_params(deep=False).items()
-    }
+    params = {name: renewed(name, value) for name, value in _params(estimator).items()}
     params |= {name: value for name, value in _QUIET.items() if name in params}
+    if "n_jobs" in params and library(estimator) in ("sklearn", "imblearn"):
+        params["n_jobs"] = None  # one job as well, and some estimators warn about any number
     if "random_state" in params:
         params["random_state"] = seed
     if adapter := libraries.adapter(estimator):
@@ -51,6 +59,19 @@ def calibrates_frozen(estimator: Any) -> bool:
     return is_a(estimator, "CalibratedClassifierCV") and (
         is_a(estimator.estimator, "FrozenEstimator") or estimator.cv == "prefit"
     )
+
+
+def _params(estimator: Any) -> dict[str, Any]:
+    try:
+        return dict(estimator.get_params(deep=False))
+    except AttributeError:
+        # A pickle from an older release lacks the parameters that were added since.
+        completed = copy.copy(estimator)
+        for cls in type(estimator).__mro__[:-1]:
+            for name, parameter in inspect.signature(cls).parameters.items():
+                if parameter.default is not parameter.empty and not hasattr(completed, name):
+                    setattr(completed, name, parameter.default)
+        return dict(completed.get_params(deep=False))
 
 
 def _is_named_part(item: Any) -> bool:

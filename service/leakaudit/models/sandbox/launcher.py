@@ -40,6 +40,7 @@ _ENVIRONMENT = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",  # these two reserve address space, which is capped
     "MALLOC_ARENA_MAX": "1",
     "ORT_DISABLE_TELEMETRY": "1",  # the server imports onnxruntime, and is not confined
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",  # forking is safe only with one thread
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "PATH": os.defpath,

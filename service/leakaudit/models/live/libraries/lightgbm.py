@@ -68,7 +68,7 @@ class _Native(Predictor):
         if self.description.task != "classification":
             return output
         if self._objective == "multiclassova" and output.ndim == 2:
-            return output / output.sum(axis=1, keepdims=True)
+            output = output / output.sum(axis=1, keepdims=True)
         return with_complement(output) if output.ndim == 1 else output
 
     def refit(self, converted: Any, labels: Array, seed: int) -> Callable[[Any], Array]:
@@ -133,16 +133,18 @@ def _inputs(booster: Any) -> Inputs:
 
 def _places(booster: Any, declared: list[int], stored: list[list[Any]]) -> list[int]:
     """Which columns the stored lists of categories belong to; LightGBM keeps only their order."""
-    if len(declared) == len(stored):
-        return declared
-    # Ordered categoricals are split as numbers, and plain integers may be declared categorical.
-    # A column can own a list only if the codes that it took in training fit that list.
     ranges = booster.dump_model(num_iteration=1)["feature_infos"]
     names = booster.feature_name()
+    highest = [ranges.get(name, {}).get("max_value", -1) for name in names]
+    if len(declared) == len(stored) and all(
+        highest[index] < len(categories) for index, categories in zip(declared, stored, strict=True)
+    ):
+        return declared
 
+    # Ordered categoricals are split as numbers, and plain integers may be declared categorical.
+    # A column then owns a list only if the codes that it took in training match that list.
     def fits(index: int, categories: list[Any]) -> bool:
-        seen = ranges.get(names[index])
-        return seen is not None and seen["max_value"] == len(categories) - 1
+        return bool(highest[index] == len(categories) - 1)
 
     def greedy(indices: range, lists: list[list[Any]]) -> list[int | None]:
         remaining = iter(indices)

@@ -97,9 +97,10 @@ class _Graph(Predictor):
         if output.dtype.kind != "f" or (lone and self.description.task != "classification"):
             return output
         scores = output[:, ::-1].astype(float) if self._reversed else output.astype(float)
-        if self._logits and self._outputs.label:
+        if self._logits and self._outputs.classes:
             # A converted classifier's margins: for two classes, one number and its negative.
-            return from_margins(scores[:, -1] if scores.shape[1] <= 2 else scores)
+            margins = np.diff(scores) / 2 if scores.shape[1] == 2 else scores
+            return from_margins(margins[:, 0] if margins.shape[1] == 1 else margins)
         if lone:
             return with_complement(expit(scores[:, 0]) if self._logits else scores[:, 0])
         if self._logits:

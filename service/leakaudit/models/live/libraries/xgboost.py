@@ -50,10 +50,10 @@ def inputs(fitted: Any) -> Inputs:
     names = booster.feature_names or positions(width)
     kinds = booster.feature_types or ["q"] * width
     stored = booster.get_categories(export_to_arrow=True).to_arrow() if "c" in kinds else None
-    columns = {}
+    columns: dict[str, Column] = {}
     for index, (name, kind) in enumerate(zip(names, kinds, strict=True)):
         known = stored[index][1] if stored else None
-        if known is not None:
+        if known is not None and _is_intact(known):
             columns[name] = TypedCategory(
                 kind="category",
                 categories=known.to_pylist(),
@@ -66,6 +66,11 @@ def inputs(fitted: Any) -> Inputs:
     # A frame with numbered columns leaves its numbers as names, which an array also satisfies.
     unnamed = is_positional(names) and "c" not in kinds
     return Inputs(names=None if unnamed else booster.feature_names, width=width, columns=columns)
+
+
+def _is_intact(categories: Any) -> bool:
+    """XGBoost garbles stored text outside ASCII, though it still checks rows against it."""
+    return "string" not in str(categories.type) or categories.buffers()[2].to_pybytes().isascii()
 
 
 def was_loaded(fitted: Any) -> bool:
