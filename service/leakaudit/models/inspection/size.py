@@ -53,7 +53,7 @@ def _of_model(model: Any) -> int | None:
     if library(model) == "lightgbm":
         return lightgbm.rows_fitted(model)
     if is_a(model, "BaseForest", "BaseBagging"):
-        return int(model._n_samples)
+        return getattr(model, "_n_samples", None)
     if is_a(model, "BaseDecisionTree"):
         return int(model.tree_.n_node_samples[0])
     if is_a(model, "AdaBoostClassifier"):
