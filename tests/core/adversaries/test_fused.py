@@ -66,6 +66,29 @@ def test_a_few_unmistakable_members_stay_on_top(size, planted):
     assert np.mean(above <= 4) >= 0.9
 
 
+def test_stray_non_members_do_not_hide_the_members_beneath_them():
+    rng, members = population()
+    columns = rng.normal(size=(4, len(members)))
+    columns[1] += 0.4 * members
+    chosen = np.flatnonzero(members)[::100]
+    columns[0, chosen] += 20
+    columns[0, np.flatnonzero(~members)[[0, -1]]] += 40
+    values = fuse(members, columns).values
+
+    assert np.mean(values[chosen] > np.quantile(values[~members], 0.998)) >= 0.9
+
+
+@pytest.mark.parametrize("share", [0.01, 0.98])
+def test_one_set_may_be_far_smaller(share):
+    rng = np.random.default_rng(0)
+    members = rng.random(10_000) < share
+    columns = rng.normal(size=(4, 10_000))
+    columns[0] += 3 * members
+    values = fuse(members, columns).values
+
+    assert roc_auc_score(members, values) > roc_auc_score(members, columns[0]) - 0.01
+
+
 def test_planted_members_are_named():
     named = []
     for seed in range(8):

@@ -50,4 +50,4 @@ def test_a_row_moves_its_neighbours_averages_but_not_its_own():
     averages = neighbours.average(spike)
 
     np.testing.assert_allclose(averages[:, 0], 0, atol=1e-6)
-    assert (np.abs(averages[:, 1:]).sum(axis=1) > 0.05).all()
+    assert averages[:4].sum() == pytest.approx(2, abs=1e-5)  # one in all, at each of two scales

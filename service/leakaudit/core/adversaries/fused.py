@@ -9,7 +9,7 @@ folds share one scale.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import bdtrc, expit, logit
 
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Bools, Floats, Ints
@@ -25,10 +25,13 @@ LASSO = np.array([1.5, 1.5, *[3] * (len(KNOTS) - 1)])
 """The standard errors by which each shape must help before it gets any weight."""
 RIDGE = 0.3
 RUN_BY_LUCK = 0.02
+MAX_STRAYS = 3
 TIE_BREAK = 0.01
 MAX_COMMON_ROWS = 40_000
 TOP_ROWS = 1_000
-NEWTON_STEPS = 15
+NEWTON_STEPS = 20
+MAX_STEP = 4
+"""In log-odds. Where one set is rare, a full Newton step overshoots."""
 
 
 def score(evidence: Evidence) -> Scores | Skipped:
@@ -89,17 +92,23 @@ def _add_up(curves: Floats, ranks: Floats) -> Floats:
 
 
 def _unmistakable(known: Floats, members: Bools, expected: Floats, ranks: Floats) -> Floats:
-    """The least log-odds of rows where one score showed only members, to the fit's surprise.
+    """The least log-odds of rows where one score showed more members than the fit can explain.
 
     A handful of them cannot move the fit, yet they are what an audit must not miss.
     """
-    best_outsider = known[~members].max()
-    above = known > best_outsider
-    run = np.sort(known[above])
-    if len(run) < 3 or expit(expected[above]).prod() > RUN_BY_LUCK:
-        return np.full(len(ranks), -np.inf)
-    passed = np.interp(ranks, np.append(best_outsider, run), np.arange(len(run) + 1))
-    return np.where(passed > 0, np.log(len(run) * (1 + passed) / 2), -np.inf)
+    floor = np.full(len(ranks), -np.inf)
+    # A few odd non-members at the very top must not hide the run of members beneath them.
+    for strays, cut in enumerate(np.sort(known[~members])[::-1][: MAX_STRAYS + 1]):
+        above = known > cut
+        run = np.sort(known[above & members])
+        if len(run) < 3:
+            continue
+        luck = bdtrc(len(run) - 1, above.sum(), expit(expected[above]).mean())
+        if luck < RUN_BY_LUCK / (1 + 10 * strays):
+            passed = np.interp(ranks, np.append(cut, run), np.arange(len(run) + 1))
+            odds = len(run) * (1 + passed) / (2 + 2 * strays)
+            return np.where(passed > 0, np.log(odds), floor)
+    return floor
 
 
 def _sample(ranks: Floats) -> tuple[Ints, Floats]:
@@ -131,10 +140,15 @@ def _fit_rising(
         scaled = (design - centre[:, None]) * np.sqrt(curvature)
         lower = np.linalg.cholesky(scaled @ scaled.T + RIDGE * np.eye(len(design)))
         pull = scaled @ (target * np.sqrt(curvature)) - penalty
-        before = weights
-        weights = nnls(lower.T, np.linalg.solve(lower, pull), maxiter=100 * len(design))[0]
-        intercept = float(np.average(target, weights=curvature) - centre @ weights)
-        if np.abs(weights - before).max() < 0.02:
+        best = nnls(lower.T, np.linalg.solve(lower, pull), maxiter=100 * len(design))[0]
+        offset = float(np.average(target, weights=curvature) - centre @ best)
+        change = float(np.abs(best @ design + offset - logits).max())
+        step = MAX_STEP / max(change, MAX_STEP)
+        weights, intercept = (
+            weights + step * (best - weights),
+            intercept + step * (offset - intercept),
+        )
+        if change < 0.02:
             break
     return weights, intercept - float(means @ weights)
 

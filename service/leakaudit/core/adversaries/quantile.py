@@ -17,30 +17,25 @@ from leakaudit.core.results import Scores
 TREES = 12
 LEAF = 3
 MAX_SPLIT_COLUMNS = 20
-MAX_TRAINING_ROWS = 50_000
 
 
 def score(evidence: Evidence) -> Scores:
     rows, signal, labels = standardized(evidence), audited_signal(evidence), evidence.labels
     # Where the label only sets the signal's sign or offset, rows of every label teach one forest.
-    if evidence.regression:
-        answers = evidence.predictions
-    elif evidence.predictions.shape[1] == 2:
-        answers = signal * (2 * labels - 1)
-    else:
-        answers = signal
-    if answers is signal or not rows.shape[1]:
+    classes = len(evidence.pool.classes or ())
+    sign = 2 * labels - 1 if classes == 2 else np.ones(len(labels))
+    answers = evidence.predictions if evidence.regression else sign * signal
+    if classes > 2 or not rows.shape[1]:
         rows = np.column_stack([rows, labels]).astype(np.float32)
 
     def fit(known: slice, members: Bools, judged: slice) -> Floats:
-        outsiders = known.start + np.flatnonzero(~members)[:MAX_TRAINING_ROWS]
+        outsiders = known.start + np.flatnonzero(~members)
         if not len(outsiders):
             return np.zeros(judged.stop - judged.start)
         usual, spread = _expect(evidence, rows[outsiders], answers[outsiders], rows[judged])
-        excess = (answers[judged] - usual) / spread
         if evidence.regression:
             return np.asarray((np.abs(usual - labels[judged]) - np.abs(signal[judged])) / spread)
-        return excess * (2 * labels[judged] - 1) if answers is not signal else excess
+        return np.asarray(sign[judged] * (answers[judged] - usual) / spread)
 
     return fitted_scores(evidence, fit)
 

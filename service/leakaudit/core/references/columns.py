@@ -37,4 +37,4 @@ def _standardize(column: Floats) -> Floats:
     if not len(known):
         return np.zeros_like(column)
     scaled = (column - known.mean()) / (known.std() or 1)
-    return np.where(np.isnan(scaled), np.nanmin(scaled) - 0.5, scaled)
+    return np.asarray(np.nan_to_num(scaled, nan=np.nanmin(scaled) - 0.5))

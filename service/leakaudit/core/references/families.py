@@ -98,19 +98,24 @@ def _neighbours(lesson: Lesson) -> Iterator[Any]:
 
 def _network(lesson: Lesson) -> Iterator[Any]:
     from sklearn import neural_network
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer
 
     network = lesson.estimator(
         neural_network,
         "MLP",
         hidden_layer_sizes=64,
-        learning_rate_init=0.01,
+        learning_rate_init=min(0.01, 0.035 / lesson.rows.shape[1] ** 0.5),
         random_state=np.random.RandomState(lesson.seed),
     )
+    # Standardising makes the few cells of a nearly empty column huge.
+    clip = FunctionTransformer(lambda rows: rows.clip(-4, 4))
+    rows = clip.fit_transform(lesson.rows)
     classes = {} if lesson.regression else {"classes": np.unique(lesson.labels)}
     for _ in range(np.clip(NETWORK_EXAMPLES // len(lesson.rows), 2, NETWORK_PASSES)):
         lesson.proceed()
-        network.partial_fit(lesson.rows, lesson.labels, **classes)
-    yield network
+        network.partial_fit(rows, lesson.labels, **classes)
+    yield make_pipeline(clip, network)
 
 
 _random_forest = partial(_forest, kind="RandomForest", trees=60)

@@ -35,7 +35,7 @@ def draw_half(pool: Pool, block: slice, rng: np.random.Generator) -> Bools:
     order = shuffled[np.argsort(strata[shuffled], kind="stable")]
     chosen = np.zeros(len(strata), bool)
     chosen[order[rng.integers(2) :: 2]] = True
-    return np.take(chosen, people)
+    return np.asarray(chosen[people])
 
 
 def _strata(pool: Pool, block: slice, people: Ints) -> Ints:

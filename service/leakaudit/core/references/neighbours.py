@@ -56,7 +56,7 @@ def _grow(evidence: Evidence, rng: np.random.Generator) -> list[Ints]:
     rows, outputs = standardized(evidence), _outputs(evidence, rng)
     outputs = (outputs - outputs.mean()) / (outputs.std() or 1)
     districts = _leaves(rows, outputs, rng, min_samples_split=DISTRICT, min_samples_leaf=100)
-    grown = [np.empty((len(rows), trees), np.int32) for trees, _ in SCALES]
+    grown: list[Ints] = [np.empty((len(rows), trees), np.int32) for trees, _ in SCALES]
     first = 0
     for district in _groups(districts):
         local = np.asfortranarray(rows[district]), outputs[district]

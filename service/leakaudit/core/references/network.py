@@ -13,12 +13,13 @@ from leakaudit.core.arrays import Bools, Floats
 WIDTH = 32
 BATCH = 256
 RATE = 0.01
+DECAY = 0.7
 MAX_STEPS = 1000
 MAX_PASSES = 15
 
 
 class Network:
-    """Two hidden layers, fitted with Adam to give the log-odds of `positive`."""
+    """Two hidden layers, fitted with AdamW to give the log-odds of `positive`."""
 
     def __init__(self, features: Floats, positive: Bools, rng: np.random.Generator) -> None:
         self._mean, self._spread = features.mean(axis=0), features.std(axis=0) + 1e-6
@@ -44,7 +45,7 @@ class Network:
             momentum += 0.1 * (gradient - momentum)
             energy += 0.01 * (gradient**2 - energy)
             rate = RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
-            weights -= rate * momentum / (np.sqrt(energy) + 1e-8)
+            weights -= rate * (momentum / (np.sqrt(energy) + 1e-8) + DECAY * weights)
 
     def log_odds(self, features: Floats) -> Floats:
         return self._forward(self._scale(features))[-1][:, 0]
