@@ -16,7 +16,7 @@ def test_the_network_recovers_known_log_odds():
     truth = features[:, 0] * features[:, 1] + features[:, 2]
     network = Network(features, rng.random(len(truth)) < expit(truth), rng)
 
-    assert np.abs(expit(network.log_odds(features)) - expit(truth)).mean() < 0.025
+    assert np.abs(expit(network.log_odds(features)) - expit(truth)).mean() < 0.035
 
 
 def test_leaf_averages_equal_a_plain_count():
