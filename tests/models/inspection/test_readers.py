@@ -197,7 +197,6 @@ def test_unknown_row_weights_leave_counts_or_a_warning():
             ),
             THREE,
         ),
-        (BalancedRandomForestClassifier(5, max_depth=3, random_state=0), BINARY),
         (Classic(n_estimators=10, subsample=0.7, random_state=0), BINARY),
         (lgbm(subsample=0.7, subsample_freq=1), BINARY),
         (xgb(subsample=0.7), BINARY),
@@ -241,6 +240,11 @@ def test_target_encoding_is_reported_as_a_weakness():
     encode = make_column_transformer((TargetEncoder(), [4]), remainder="passthrough")
     model = fit(make_pipeline(encode, hist()), BINARY)
     assert "TargetEncoder" in read_equations(model, ROWS, BINARY).weakened
+
+
+def test_counts_of_resampled_copies_are_not_taken_for_counts_of_rows():
+    model = fit(BalancedRandomForestClassifier(2), BINARY)
+    assert "resampled copies" in read_equations(model, ROWS, BINARY).reason
 
 
 def test_changed_fields_give_a_skip():

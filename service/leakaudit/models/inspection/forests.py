@@ -23,9 +23,12 @@ def read(model: Any, rows: Any, labels: Array) -> Equations:
     trees = getattr(model, "estimators_", [model])
     if not all(is_a(tree, "BaseDecisionTree") and tree.n_outputs_ == 1 for tree in trees):
         raise Unreadable("Its members are not decision trees with one output.")
+    if hasattr(model, "samplers_"):
+        raise Unreadable("Its trees count resampled copies of rows, not the rows themselves.")
     features = single(rows)
     subsets = getattr(model, "estimators_features_", None)
-    fitted = _rows_drawn_from(model, trees[0])
+    bagged = is_a(model, "BaseForest", "BaseBagging")
+    fitted = model._n_samples if bagged else trees[0].tree_.n_node_samples[0]
 
     def tally(position: int) -> Tally:
         tree = trees[position]
@@ -36,14 +39,6 @@ def read(model: Any, rows: Any, labels: Array) -> Equations:
 
     tallies, weakened = collect(map(tally, range(len(trees))), len(trees))
     return Equations((System(tallies, fitted=float(fitted)),), weakened=weakened)
-
-
-def _rows_drawn_from(model: Any, first: Any) -> int:
-    if hasattr(model, "samplers_"):
-        # imbalanced-learn's forest keeps only the positions that each tree drew.
-        return 1 + max(int(sampler.sample_indices_.max()) for sampler in model.samplers_)
-    bagged = is_a(model, "BaseForest", "BaseBagging")
-    return int(model._n_samples if bagged else first.tree_.n_node_samples[0])
 
 
 def _check(estimator: Any, features: Any) -> None:
@@ -64,7 +59,7 @@ def _tally(model: Any, estimator: Any, features: Any, labels: Array, rate: float
         kinds, counts, noise, sums = _by_target(estimator, leaves, labels, model)
     width = counts.shape[1]
     rates = np.full(width, rate)
-    uneven = getattr(model, "_sample_weight", None) is not None or hasattr(model, "samplers_")
+    uneven = getattr(model, "_sample_weight", None) is not None
     if uneven and rate < 1 and is_a(estimator, "ClassifierMixin"):
         # Classes were drawn at different rates; the pool shows about how large each was.
         shares = np.maximum(np.bincount(kinds, minlength=width), 1) / len(kinds)
