@@ -11,8 +11,8 @@ from starlette.requests import ClientDisconnect
 
 from leakaudit.api.schemas import FieldError, Problem
 from leakaudit.core.errors import AuditError, LimitError
-from leakaudit.jobs.logs import log_outage
-from leakaudit.store.errors import Conflict, NotFound, Outage, QueueFull
+from leakaudit.jobs.logs import log_storage_error
+from leakaudit.store.errors import Conflict, NotFound, QueueFull, StorageError
 
 MEDIA_TYPE = "application/problem+json"
 MOST_FIELD_ERRORS = 20
@@ -84,8 +84,8 @@ def reply(document: Problem, headers: Mapping[str, str] | None = None) -> Respon
 def install(app: FastAPI) -> None:
     @app.exception_handler(AuditError)
     async def refused(_: Request, error: AuditError) -> Response:
-        if isinstance(error, Outage):
-            log_outage(error)
+        if isinstance(error, StorageError):
+            log_storage_error(error)
         return reply(problem(error.code, error.detail, STATUS_OF_KIND.get(type(error))))
 
     @app.exception_handler(RequestValidationError)

@@ -11,7 +11,7 @@ from typing import Any
 
 from pythonjsonlogger.json import JsonFormatter
 
-from leakaudit.store.errors import Outage
+from leakaudit.store.errors import StorageError
 
 log = logging.getLogger("leakaudit")
 
@@ -40,8 +40,8 @@ class Formatter(JsonFormatter):
         return "".join(lines)
 
 
-def log_outage(outage: Outage) -> None:
-    log.warning(outage.detail, extra={"cause": outage.cause})
+def log_storage_error(error: StorageError) -> None:
+    log.warning(error.detail, extra={"cause": error.cause})
 
 
 def _log_warning(

@@ -15,13 +15,13 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 
 from leakaudit.jobs.desk import Desk
 from leakaudit.jobs.housekeeping import Housekeeping
-from leakaudit.jobs.logs import log, log_outage
+from leakaudit.jobs.logs import log, log_storage_error
 from leakaudit.jobs.process import open_store
 from leakaudit.jobs.queues import APPLICATION, WORKFLOW_VERSION, Queues
 from leakaudit.jobs.workflows import Workflows, wake_queues
 from leakaudit.models import sandbox
 from leakaudit.settings import Settings
-from leakaudit.store.errors import Outage, explaining_outages
+from leakaudit.store.errors import StorageError, explaining_outages
 
 REVIEW_SECONDS = 0.2  # how soon a cancelled audit lets go of its cores
 CHORE_SECONDS = 2
@@ -102,8 +102,8 @@ def _carrying_on(chore: Callable[[], None]) -> None:
     try:
         with explaining_outages():
             chore()
-    except Outage as outage:
-        log_outage(outage)
+    except StorageError as error:
+        log_storage_error(error)
         time.sleep(1)
     except Exception:
         log.exception("A chore failed")

@@ -17,11 +17,11 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_e
 from leakaudit.core.errors import AuditError, Cancelled
 from leakaudit.engine.report import Verdict
 from leakaudit.jobs.desk import Desk
-from leakaudit.jobs.logs import about, log, log_outage
+from leakaudit.jobs.logs import about, log, log_storage_error
 from leakaudit.jobs.queues import AUDITS, REFERENCES, job
 from leakaudit.store import Store
 from leakaudit.store.audits import RECORDS, REPORT
-from leakaudit.store.errors import Outage, Unexpected, explaining_outages
+from leakaudit.store.errors import Outage, StorageError, Unexpected, explaining_outages
 
 MAX_TAKEOVERS = 10
 LONGEST_OUTAGE_SECONDS = 3600
@@ -33,6 +33,23 @@ def wake_queues() -> None:
     with suppress(dbos_error.DBOSException):  # the worker is stopping
         DBOS.wake_queue(AUDITS)
         DBOS.wake_queue(REFERENCES)
+
+
+def _sitting_out(trouble: type[StorageError], work: Callable[[], Result]) -> Result:
+    def attempt() -> Result:
+        try:
+            with explaining_outages():
+                return work()
+        except StorageError as error:
+            log_storage_error(error)
+            raise
+
+    return Retrying(
+        retry=retry_if_exception_type(trouble),
+        wait=wait_exponential(0.25, max=10),
+        stop=stop_after_delay(LONGEST_OUTAGE_SECONDS),
+        reraise=True,
+    )(attempt)
 
 
 class Workflows:
@@ -98,33 +115,22 @@ class Workflows:
             self._store.audits.tidy(audit_id)
 
     def _step(self, work: Callable[..., Result], audit_id: str, *more: object) -> Result | None:
-        """Run a durable step, sitting out outages. None if it ended the audit, or found it over."""
-        patiently = Retrying(
-            retry=retry_if_exception_type(Outage),
-            wait=wait_exponential(0.25, max=10),
-            stop=stop_after_delay(LONGEST_OUTAGE_SECONDS),
-            reraise=True,
-        )
-        attempt = partial(self._attempt, audit_id, partial(work, audit_id, *more))
-        return DBOS.run_step({"name": work.__name__}, lambda: patiently(attempt))
+        """Run a durable step. None if it failed the audit, or found it over."""
 
-    def _attempt(self, audit_id: str, work: Callable[[], Result]) -> Result | None:
-        try:
-            with explaining_outages():
-                return work()
-        except Cancelled:
+        def attempt() -> Result | None:
+            try:
+                return _sitting_out(Outage, lambda: work(audit_id, *more))
+            except Cancelled:
+                return None
+            except AuditError as error:
+                failure = error
+            except Exception:
+                log.exception("Unexpected error")
+                failure = Unexpected()
+            _sitting_out(StorageError, lambda: self.fail(audit_id, failure))
             return None
-        except Outage as outage:
-            log_outage(outage)
-            raise
-        except AuditError as error:
-            failure = error
-        except Exception:
-            log.exception("Unexpected error")
-            failure = Unexpected()
-        with explaining_outages():
-            self.fail(audit_id, failure)
-        return None
+
+        return DBOS.run_step({"name": work.__name__}, attempt)
 
     @contextmanager
     def _taking_slot(self, audit_id: str) -> Iterator[None]:

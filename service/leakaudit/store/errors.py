@@ -27,15 +27,6 @@ class QueueFull(AuditError):
     pass
 
 
-class StorageFull(AuditError):
-    def __init__(self) -> None:
-        super().__init__(
-            "storage_full",
-            "The service's disk is full. Delete models, tables or audits, or ask the operator "
-            "for more space, then try again.",
-        )
-
-
 class Unexpected(AuditError):
     def __init__(self) -> None:
         super().__init__(
@@ -45,12 +36,25 @@ class Unexpected(AuditError):
         )
 
 
-class Outage(AuditError):
-    """`cause` is for the operator's log, not for callers."""
+class StorageError(AuditError):
+    @property
+    def cause(self) -> str:
+        """For the operator, not for callers."""
+        return str(getattr(self.__cause__, "orig", self.__cause__)).partition("\n")[0]
 
-    def __init__(self, part: str, cause: object) -> None:
+
+class StorageFull(StorageError):
+    def __init__(self) -> None:
+        super().__init__(
+            "storage_full",
+            "The service's disk is full. Delete models, tables or audits, or ask the operator "
+            "for more space, then try again.",
+        )
+
+
+class Outage(StorageError):
+    def __init__(self, part: str) -> None:
         super().__init__("unavailable", f"The service cannot reach its {part}. Try again shortly.")
-        self.cause = str(cause).partition("\n")[0]
 
 
 @contextmanager
@@ -67,6 +71,6 @@ def explaining_outages() -> Iterator[None]:
         sqlite_full = getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
         if sqlite_full or getattr(cause, "sqlstate", None) == "53100":
             raise StorageFull from error
-        raise Outage("database", cause or error) from error
+        raise Outage("database") from error
     except obstore.exceptions.BaseError as error:
-        raise Outage("object store", error) from error
+        raise Outage("object store") from error
