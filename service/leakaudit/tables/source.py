@@ -46,8 +46,8 @@ class Source:
         with self._open() as (_, stream):
             return bytes(stream.read(size))
 
-    def whole(self, *, row_bytes: int) -> Bytes:
-        """All of a text file, whose rows take at least `row_bytes` each."""
+    def whole(self, *, row_bytes: float = math.inf) -> Bytes:
+        """All of a text file. Its lines are counted first if, at `row_bytes`, too many fit."""
         if self.unpack is not None:
             return self._measured(keep=TRUSTED_BYTES) or self._measured(keep=math.inf)
         size = self.path.stat().st_size

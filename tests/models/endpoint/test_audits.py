@@ -51,6 +51,7 @@ def test_labels_are_not_read_as_confidences(serve, trained, kind):
     report = audit(server.url, trained, adversaries=None)
     assert {entry.access for entry in report.membership} == {"labels"}
     [bounded] = [entry for entry in report.membership if entry.adversary == "bounded_loss"]
+    assert not bounded.tpr_at_fpr  # its one threshold flags far more than 10% of the holdout
     inside, outside = (forest.score(t.to_numpy()[:, :3], t["y"]) for t in (candidates, holdout))
     assert bounded.advantage.value == pytest.approx(inside - outside)
 

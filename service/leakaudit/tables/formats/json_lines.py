@@ -20,7 +20,7 @@ from leakaudit.tables.formats.arrow import flat_columns, to_frame
 from leakaudit.tables.formats.text import as_utf8
 from leakaudit.tables.job import Job
 from leakaudit.tables.names import empty_table
-from leakaudit.tables.source import Bytes, Source, count
+from leakaudit.tables.source import SPARE_LINES, Bytes, Source, count
 
 HEAD_BYTES = 2**22
 HEAD_RECORDS = 500
@@ -33,7 +33,7 @@ def header(source: Source, job: Job) -> list[str]:
 
 def read(source: Source, job: Job) -> pd.DataFrame:
     head = _head(source, job.quiet())
-    text = as_utf8(source.whole(row_bytes=3), job)
+    text = as_utf8(source.whole(), job)
     table = _parse_quickly(text, head, source.limits)
     if table is None:
         table = _tabulate(_records(bytes(text)), job, source.limits)
@@ -56,7 +56,11 @@ def _parse_quickly(text: Bytes, head: pa.Table, limits: Limits) -> pa.Table | No
     if _is_array(text) or any(map(pa.types.is_nested, head.schema.types)):
         return None
     # Records that leave out their keys stand for many more cells than they have bytes.
-    bounds.check_bytes(count(text, "}") * head.num_columns * bounds.CELL_BYTES, limits)
+    rows = count(text, "}")
+    if rows > limits.max_rows:  # some of those braces may be inside text
+        bounds.check_shape(count(text, "\n") - SPARE_LINES, 0, limits)
+        return None
+    bounds.check_cells(rows, head.num_columns, limits)
     options = pyarrow.json.ParseOptions(head.schema, unexpected_field_behavior="error")
     with suppress(pa.ArrowInvalid):
         return pyarrow.json.read_json(pa.py_buffer(text), parse_options=options)
