@@ -43,7 +43,11 @@ def write_xlsx(table, path):
     start, end = parts.pop(SHEET).split("</sheetData>")
     numbers = pd.Series(range(2, len(table) + 2)).astype(str)
     cells = (
-        f'<c r="{letter}' + numbers + '" t="inlineStr"><is><t>' + column.map(escape) + "</t></is></c>"
+        f'<c r="{letter}'
+        + numbers
+        + '" t="inlineStr"><is><t>'
+        + column.map(escape)
+        + "</t></is></c>"
         if column.dtype == "str"
         else f'<c r="{letter}' + numbers + '"><v>' + column.astype(str) + "</v></c>"
         for letter, (_, column) in zip("ABCDEFGHIJKLMNO", table.items(), strict=True)
