@@ -13,7 +13,7 @@ import pytest
 
 from leakaudit.core.errors import LimitError
 from leakaudit.core.limits import Limits
-from leakaudit.tables import read_table, source
+from leakaudit.tables import bounds, read_table
 from tests.tables.writers import WRITERS
 
 MIB = 2**20
@@ -29,7 +29,7 @@ def test_each_limit_admits_what_is_at_it_and_names_itself_past_it(people, saved,
 
 
 def test_a_large_packed_table_within_the_limit_is_read_whole(saved, monkeypatch):
-    monkeypatch.setattr(source, "TRUSTED_BYTES", MIB)
+    monkeypatch.setattr(bounds, "TRUSTED_BYTES", MIB)
     assert len(read_table(saved(gzip.compress(b"a,b\n" + b"1,2\n" * MIB)))) == MIB
 
 

@@ -123,7 +123,8 @@ def _oversize(case: Case) -> int | None:
         # A resampling step can at most bring every class up to the largest.
         size = case.description.training_size
         explained = len(case.pool.classes) * int(np.bincount(case.pool.labels[candidates]).max())
-    return size if size and explained < MIN_COVER * size else None
+    # A size that was worked back from a validation split can be a row too many.
+    return size if size and explained < MIN_COVER * (size - 1) else None
 
 
 def size_warnings(case: Case) -> Iterator[Notice]:

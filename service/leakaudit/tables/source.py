@@ -21,10 +21,6 @@ from leakaudit.tables import bounds
 Bytes: TypeAlias = bytes | bytearray | mmap.mmap
 
 CHUNK_BYTES = 2**20
-TRUSTED_BYTES = 2**28
-"""A packed file that unpacks to more than this is measured to its end before any of it is kept."""
-BOMB_RATIO = 200
-"""A file that keeps unpacking at this rate, far above a table's, is judged by where it heads."""
 SPARE_LINES = 10_100
 """Titles and empty lines, which are not rows."""
 
@@ -49,7 +45,7 @@ class Source:
     def whole(self, *, row_bytes: float = math.inf) -> Bytes:
         """All of a text file. Its lines are counted first if, at `row_bytes`, too many fit."""
         if self.unpack is not None:
-            return self._measured(keep=TRUSTED_BYTES) or self._measured(keep=math.inf)
+            return self._measured(keep=bounds.TRUSTED_BYTES) or self._measured(keep=math.inf)
         size = self.path.stat().st_size
         bounds.check_bytes(size, self.limits)
         if size // row_bytes > self.limits.max_rows:
@@ -65,14 +61,12 @@ class Source:
             while chunk := stream.read(CHUNK_BYTES):
                 size += len(chunk)
                 lines += count(chunk, "\n") or count(chunk, "\r")
-                bounds.check_bytes(size, self.limits)
+                bounds.check_bytes(bounds.heading_for(size, file), self.limits)
                 bounds.check_shape(lines - SPARE_LINES, 0, self.limits)
                 if size <= keep:
                     kept += chunk
                 else:
                     kept.clear()
-                if size > TRUSTED_BYTES and (ratio := size // file.tell()) > BOMB_RATIO:
-                    bounds.check_bytes(ratio * self.path.stat().st_size, self.limits)
         return kept
 
     @contextmanager

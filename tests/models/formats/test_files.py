@@ -166,6 +166,15 @@ def test_a_compression_bomb_is_refused_by_the_limits_name(file, pack):
         model.predict(ROWS)
 
 
+def test_a_bomb_is_refused_before_it_has_reached_the_limit(file):
+    # It is damaged after 1 GiB, so reading up to the limit would give another error.
+    zeros = gzip.compress(bytes(2**24))
+    path = file(gzip.compress(pickle.dumps(bytes(2**20))[:-9]) + 64 * zeros + 2**25 * b"?")
+
+    with pytest.raises(LimitError, match="max_decompressed"), opened(path) as model:
+        model.predict(ROWS)
+
+
 def test_a_bomb_inside_an_mlflow_folder_is_refused_too(file):
     bomb = gzip.compress(pickle.dumps(bytes(8 * 2**20)))
     path = file(mlflow_folder({"sklearn": {"pickled_model": "m"}}, {"m": bomb}))

@@ -12,6 +12,7 @@ from typing import IO, Any
 from leakaudit.core.errors import LimitError, ModelError
 from leakaudit.core.limits import Limits
 from leakaudit.models.formats.format import Glimpse, cut_short
+from leakaudit.tables.bounds import heading_for
 
 _END = 2**16
 _BLOCK = 2**20
@@ -58,7 +59,7 @@ def glimpse(file: IO[bytes], limits: Limits, patience: int | None) -> Glimpse:
     try:
         stream = unpacked(file)
         if stream is not file:
-            return _through(stream, limits, patience)
+            return _through(stream, file, limits, patience)
         head = file.read(_END)
         size = file.seek(0, io.SEEK_END)
         file.seek(max(0, size - _END))
@@ -70,12 +71,12 @@ def glimpse(file: IO[bytes], limits: Limits, patience: int | None) -> Glimpse:
     return Glimpse(head, tail, size, entries=entries)
 
 
-def _through(stream: IO[bytes], limits: Limits, patience: int | None) -> Glimpse:
+def _through(stream: IO[bytes], file: IO[bytes], limits: Limits, patience: int | None) -> Glimpse:
     head = tail = stream.read(_END)
     size = len(head)
     while block := stream.read(_BLOCK):
         size += len(block)
-        _check_size(size, limits)
+        _check_size(heading_for(size, file), limits)
         if patience is not None and size > patience:
             return Glimpse(head, None, size, compressed=True)
         tail = (tail + block)[-_END:]
