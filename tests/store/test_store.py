@@ -15,8 +15,9 @@ from leakaudit.engine.request import AuditRequest
 from leakaudit.settings import Settings
 from leakaudit.store import Store
 from leakaudit.store.audits import REPORT
+from leakaudit.store.blobs import open_blobs
 from leakaudit.store.checkpoints import StoredCheckpoints
-from leakaudit.store.errors import Conflict, NotFound
+from leakaudit.store.errors import Conflict, NotFound, Outage, explaining_outages
 from leakaudit.store.records import AuditRecord, Record, UploadRecord, new_id
 from tests.servers import eventually
 
@@ -64,6 +65,15 @@ def test_a_database_from_a_newer_version_is_refused(store, settings):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(Conflict, match="newer leakaudit"):
         Store(settings)
+
+
+def test_a_missing_bucket_is_an_outage(backends, monkeypatch):
+    for name, value in backends[1].env.items():
+        monkeypatch.setenv(name, value)
+    blobs = open_blobs(Settings(storage_url="s3://absent"))
+    for use in (lambda: blobs.write("probe", b"x"), lambda: blobs.erase("work")):
+        with pytest.raises(Outage), explaining_outages():
+            use()
 
 
 def test_the_data_folder_is_private(tmp_path):

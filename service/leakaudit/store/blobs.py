@@ -16,6 +16,7 @@ import obstore
 from obstore.store import LocalStore, ObjectStore, from_url
 
 from leakaudit.settings import Settings
+from leakaudit.store.errors import Outage
 
 CHUNK = 8 * 2**20
 
@@ -38,11 +39,11 @@ class Blobs:
         )
 
     def write(self, key: str, content: bytes) -> None:
-        obstore.put(self._objects, key, content)
+        self._put(key, content)
 
     def adopt(self, key: str, file: Path) -> None:
         """Store a temporary file, which may be gone afterwards."""
-        obstore.put(self._objects, key, file, chunk_size=CHUNK, max_concurrency=3)
+        self._put(key, file)
 
     def fetch(self, key: str, folder: Path) -> Path:
         """A file to read the blob from: a copy in `folder`, unless it is on this disk."""
@@ -54,6 +55,12 @@ class Blobs:
     def erase(self, folder: str) -> None:
         for batch in obstore.list(self._objects, folder):
             obstore.delete(self._objects, [entry["path"] for entry in batch])
+
+    def _put(self, key: str, content: bytes | Path) -> None:
+        try:
+            obstore.put(self._objects, key, content, chunk_size=CHUNK, max_concurrency=3)
+        except FileNotFoundError as error:  # no such bucket, or it has lost the parts
+            raise Outage("object store") from error
 
 
 class DiskBlobs(Blobs):
