@@ -34,6 +34,12 @@ class Fitted:
     """The column of `rows` for each name in `others` that is a feature."""
     ignored: list[str]
     warnings: list[Notice]
+    obstacles: list[Notice]
+    """Findings that must block a pass."""
+    censored: list[str]
+    """Columns of `rows` where values that the model does not know were blanked or left out."""
+    by_position: bool
+    """Neither the model nor the request names the inputs, so they were fed in table order."""
 
 
 def fit_tables(
@@ -58,7 +64,7 @@ def fit_tables(
             "wrong_features",
             "Two of the model's inputs match one column. Spell each as the tables do.",
         )
-    rows = {}
+    rows, censored = {}, []
     for position, (name, source) in enumerate(zip(chosen.inputs, sources, strict=True)):
         column = stated.columns.get(name if stated.names else str(position))
         joined = join_feature(name, pair.take(source), column)
@@ -66,6 +72,8 @@ def fit_tables(
         pair.warnings += joined.notices
         if joined.refused is not None:
             pair.leave_out(joined.refused, f"the model refuses their value of {name!r}")
+        if joined.censored:
+            censored.append(name)
 
     input_of = {source[0]: name for name, source in zip(chosen.inputs, sources, strict=True)}
     extra, feature_of = {}, {}
@@ -87,6 +95,9 @@ def fit_tables(
         feature_of=feature_of,
         ignored=pair.unused(),
         warnings=pair.warnings,
+        obstacles=[],
+        censored=censored,
+        by_position=not stated.names and not features,
     )
 
 

@@ -67,6 +67,8 @@ def _join_known(name: str, parts: list[pd.Series], stated: Column, known: list[V
         joined.values = as_category(codes, known)
     if stated.strict:
         joined.refused = unknown if None in (stated.categories or ()) else codes < 0
+    blanked = stated.kind == "category" and unknown.any()
+    joined.censored = bool(blanked or (joined.refused is not None and joined.refused.any()))
     return joined
 
 

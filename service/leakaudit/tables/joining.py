@@ -30,6 +30,8 @@ class Joined:
     notices: list[Notice] = field(default_factory=list)
     refused: Bools | None = None
     """Rows that the model would raise on."""
+    censored: bool = False
+    """Values that the model does not know were blanked, or refused."""
 
 
 def join_freely(name: str, parts: list[pd.Series]) -> Joined:
