@@ -106,7 +106,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as scratch,
-        running_backends() as (_, _, shared),
-        running_service(scratch, with_worker=False, **shared) as running,
+        running_backends() as (postgres, _, _),
+        # Files in the shared data folder: the test S3 server would compete with the clients.
+        running_service(scratch, with_worker=False, database_url=postgres.url) as running,
     ):
         run(running, Path(scratch), arguments)

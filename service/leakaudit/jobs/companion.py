@@ -11,7 +11,6 @@ import sys
 import threading
 
 RESTART_SECONDS = 1
-NICENESS = 5  # replies come before audits
 
 
 class Companion:
@@ -52,7 +51,6 @@ def _die_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    os.nice(NICENESS)
 
     from leakaudit.jobs.worker import work
     from leakaudit.settings import Settings

@@ -25,12 +25,14 @@ from leakaudit.store.errors import StorageError, explaining_outages
 
 REVIEW_SECONDS = 0.2  # how soon a cancelled audit lets go of its cores
 CHORE_SECONDS = 2
+NICENESS = 10  # on a shared machine, the API and the database come before audits
 # The engine imports these only when it needs them, which would slow a worker's first audit.
 WARM = ("duckdb", "pyarrow.csv", "scipy.optimize", "sklearn.ensemble", "sklearn.linear_model")
 
 
 def work(settings: Settings) -> NoReturn:
     """Run jobs until SIGTERM or SIGINT, then hand over what is unfinished."""
+    os.nice(NICENESS)
     sandbox.warm()
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -84,7 +86,7 @@ def work(settings: Settings) -> NoReturn:
 def _vanish(scratch: Path) -> NoReturn:
     """End every thread, and only then remove their files: a step must not take that for a fault."""
     remove = "import shutil, sys; shutil.rmtree(sys.argv[1], ignore_errors=True)"
-    os.execv(sys.executable, [sys.executable, "-I", "-S", "-c", remove, scratch])
+    os.execv(sys.executable, [sys.executable, "-I", "-S", "-c", remove, str(scratch)])
 
 
 def _repeat(chore: Callable[[], None], seconds: float, until: threading.Event) -> threading.Thread:

@@ -38,6 +38,9 @@ class Database:
         if self.embedded:
             sa.event.listen(self.engine, "connect", _overwrite_deleted_rows)
         self.transaction = sessionmaker(self.engine, expire_on_commit=False).begin
+        # For a single read, which on Postgres is spared the round trips of BEGIN and COMMIT.
+        unbracketed = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        self.reading = sessionmaker(self.engine if self.embedded else unbracketed)
 
     def migrate(self) -> None:
         """Bring the tables up to date. Processes that start together take turns."""
@@ -61,7 +64,7 @@ class Database:
     def find(self, table: type[Row], record_id: str, project: str | None = None) -> Row | None:
         if not re.fullmatch(ID_PATTERN, record_id):
             return None
-        with self.transaction() as session:
+        with self.reading() as session:
             record = session.get(table, record_id)
         return record if record and project in (None, record.project) else None
 

@@ -16,6 +16,7 @@ from leakaudit.store.database import Database
 from leakaudit.store.records import AllowListRecord, KeyRecord, new_id
 
 DEFAULT_PROJECT = "default"
+OWNER = sa.select(KeyRecord.project).filter_by(sha256=sa.bindparam("sha256"), revoked_at=None)
 
 
 def is_key(offered: str, key: SecretStr | None) -> bool:
@@ -51,9 +52,8 @@ class Projects:
     def owner_of(self, key: str) -> str | None:
         if is_key(key, self.settings.api_key):
             return DEFAULT_PROJECT
-        query = sa.select(KeyRecord.project).filter_by(sha256=_hash(key), revoked_at=None)
-        with self.database.transaction() as session:
-            return session.scalar(query)
+        with self.database.reading() as session:
+            return session.scalar(OWNER, {"sha256": _hash(key)})
 
     def allowed_endpoints(self, project: str) -> tuple[str, ...]:
         with self.database.transaction() as session:
