@@ -162,6 +162,38 @@ def test_a_file_that_nobody_could_read_does_not_pass_as_a_file():
     assert "For a release of scores the verdict would be pass" in report.reasons[0]
 
 
+def test_columns_in_another_order_than_in_training_do_not_pass():
+    model = forest().fit(CANDIDATES[["a", "c", "smoker", "b"]].to_numpy(), CANDIDATES.y)
+    adversaries = ["threshold", "rmia"]
+
+    wrong = quick_audit(model, CANDIDATES, HOLDOUT, adversaries=adversaries)
+    right = quick_audit(
+        model, CANDIDATES, HOLDOUT, adversaries=adversaries, features=["a", "c", "smoker", "b"]
+    )
+
+    assert (codes(wrong.obstacles), right.verdict) == ({"column_order"}, "fail")
+    assert "looks_untrained" in codes(wrong.warnings) - codes(right.warnings)
+
+
+def test_an_unnamed_model_that_saw_neither_set_passes_with_a_doubt():
+    others = people(2000, 3)
+    model = forest().fit(others.drop(columns="y").to_numpy(), others.y)
+
+    report = quick_audit(model, CANDIDATES, HOLDOUT, adversaries=["threshold", "rmia"])
+
+    assert (report.verdict, codes(report.warnings)) == ("pass", {"looks_untrained"})
+
+
+def test_a_rare_class_that_is_never_predicted_can_pass_as_labels():
+    def rare(table):
+        return table.assign(y=table.y * (np.arange(2000) % 20 == 0))
+
+    model = fitted(LogisticRegression(), rare(CANDIDATES))
+    options = {"release": "labels", "adversaries": ["bounded_loss"]}
+
+    assert quick_audit(model, rare(CANDIDATES), rare(HOLDOUT), **options).verdict == "pass"
+
+
 def test_a_noisier_holdout_does_not_fail_a_clean_model():
     report = quick_audit(true_model, CANDIDATES, people(2000, 2, noise=6))
 

@@ -112,7 +112,7 @@ class Audit:
                 ),
             )
             self._runtime.progress(ATTACKED, "Judging")
-            origin = provenance(case, self._source, *self._tables)
+            origin = partial(provenance, case, self._source, *self._tables)
             return self._crew.run(lambda: conclude(case, evidence, findings, plan, origin))
 
     @contextmanager

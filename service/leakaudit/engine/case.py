@@ -29,6 +29,8 @@ class Case:
     model: Aligned
     predictions: Floats | None
     """None in a dry run, which asks the model nothing."""
+    scores: Floats | None
+    """The same before a labels-only release rounds them."""
     given: Access
     release: Access
     hard: bool
@@ -72,9 +74,10 @@ def build_case(
     release = options.release or given
     hard = classes is not None and (labels_only or release == "labels")
     aligned = Aligned(model, classes, labels_only=labels_only, hard=hard)
-    predictions = None if answers is None else aligned.convert(answers)
-    if classes and predictions is not None and labels is not None and classes.order_in_doubt:
-        outputs.check_order(predictions, classes)
+    scores = None if answers is None else aligned.convert(answers)
+    predictions = None if scores is None else aligned.as_released(scores)
+    if classes and scores is not None and labels is not None and classes.order_in_doubt:
+        outputs.check_order(scores, classes)
     pool = Pool(
         tables.rows,
         classes.codes if classes else targets(tables),
@@ -86,7 +89,9 @@ def build_case(
         message = "The model answers with labels alone, so only label-only adversaries ran."
         warnings.append(Notice("labels_only", message))
     truth = Truth.of(tables.members, pool)
-    return Case(options, tables, pool, truth, aligned, predictions, given, release, hard, warnings)
+    return Case(
+        options, tables, pool, truth, aligned, predictions, scores, given, release, hard, warnings
+    )
 
 
 def settle_task(

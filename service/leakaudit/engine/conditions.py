@@ -7,6 +7,7 @@ import numpy as np
 from leakaudit.core import references
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.judge import sanity
+from leakaudit.core.judge.column_order import telling_order
 from leakaudit.core.results import Notice
 from leakaudit.engine import wording
 from leakaudit.engine.case import Case
@@ -19,6 +20,7 @@ REFIT_ADVICE = "Audit it against rows that it never saw, or audit the model from
 
 def input_obstacles(case: Case, evidence: Evidence, control: Control) -> list[Notice]:
     found = [
+        *case.tables.obstacles,
         *_shift(case, control),
         *_overlap(case),
         *_fit(case, evidence),
@@ -44,16 +46,14 @@ def _shift(case: Case, control: Control) -> Iterator[Notice]:
         columns = control.blind.columns
         where = f"They differ in {wording.quoted(columns)}."
         if not columns:
-            where = (
-                "No input column differs alone: look at the label, and set `group` if people "
-                "have several rows."
-            )
+            where = "No input column differs alone, so look at the label."
+        people = "" if case.options.group else ", or set `group` if people have several rows"
         yield Notice(
             "distribution_shift",
             "The candidates and the holdout come from different populations: with no model at all "
             f"they can be told apart, at an advantage of "
             f"{wording.percent(control.blind.figures.advantage.value)}. {where} Use a holdout that "
-            "was split at random from the same data as the training set.",
+            f"was split at random from the same data as the training set{people}.",
         )
 
 
@@ -75,13 +75,37 @@ def _overlap(case: Case) -> Iterator[Notice]:
 
 def _fit(case: Case, evidence: Evidence) -> Iterator[Notice]:
     labels, sides = case.pool.labels, (case.truth.candidates, case.truth.holdout)
-    if labels is not None and not any(
-        sanity.beats_a_constant(evidence.predictions[side], labels[side]) for side in sides
-    ):
+    if labels is None or case.scores is None:
+        return
+    if not any(sanity.beats_a_constant(case.scores[side], labels[side]) for side in sides):
         yield Notice(
             "no_better_than_constant",
             "The model predicts neither table better than a constant does, so it is probably not "
             "being fed as in training. Check the label, the column order and any preprocessing.",
+        )
+
+
+def column_order(case: Case, evidence: Evidence) -> Iterator[Notice]:
+    """It takes many queries, so it is asked only of a file that would otherwise pass."""
+    unnamed = case.tables.by_position and case.given == "file"
+    if unnamed and (order := telling_order(evidence, case.truth)):
+        yield Notice(
+            "column_order",
+            f"The model names no columns, and recognises the candidates {order}, so the tables "
+            "are in another order than in training. Set `features` to the training order.",
+        )
+
+
+def doubts(case: Case, evidence: Evidence) -> Iterator[Notice]:
+    """What a model that was rightly never trained on the candidates would show too."""
+    known = case.options.membership == "known"
+    own_recipe = evidence.references is not None and evidence.references.recipe == "exact"
+    if known and own_recipe and references.looks_untrained(evidence, case.truth.members):
+        yield Notice(
+            "looks_untrained",
+            "This kind of model fits its training rows much better than others, and this one shows "
+            "none of that for the candidates. Check that they are its training rows, with the "
+            "columns in the order and form of training.",
         )
 
 
@@ -152,6 +176,10 @@ def assumptions(case: Case) -> list[str]:
         found.append(
             "The candidates are the whole training set. Its size is not known, so this could not "
             "be checked; set `training_size` to check it."
+        )
+    if case.tables.by_position and not case.options.predictions:
+        found.append(
+            "The model takes the columns in the candidates' order. If not, set `features`."
         )
     if case.options.group is None:
         found.append("Each row is about a different person. If not, set `group`.")

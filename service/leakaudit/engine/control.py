@@ -53,7 +53,7 @@ class Control:
 
 def control_for(tables: Pooled, task: Task, options: Options) -> Control:
     """Needs nothing from the model, so it can run while the model is being asked."""
-    pool = Pool(tables.rows, None, None, tables.people)
+    pool = Pool(tables.rows.drop(columns=tables.censored), None, None, tables.people)
     if tables.labels is not None and task == "regression":
         pool = replace(pool, labels=targets(tables))
     elif tables.labels is not None:

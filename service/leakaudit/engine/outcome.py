@@ -1,6 +1,6 @@
 """From findings to the report and the per-row records."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,24 +47,32 @@ class Outcome:
 
 
 def conclude(
-    case: Case, evidence: Evidence, findings: Findings, plan: Plan, provenance: Provenance
+    case: Case,
+    evidence: Evidence,
+    findings: Findings,
+    plan: Plan,
+    provenance: Callable[[], Provenance],
 ) -> Outcome:
     truth, control, references = case.truth, findings.control, evidence.references
-    rulings = _rulings(case, evidence, findings)
+    obstacles = conditions.input_obstacles(case, evidence, control)
+    rulings = _rulings(case, findings, obstacles)
+    passes = any(each.verdict == "pass" for each in rulings.values())
+    if passes and (misfed := list(conditions.column_order(case, evidence))):
+        rulings = _rulings(case, findings, obstacles + misfed)
     ruling = rulings[case.release]
     closer = ruling.individuals
     membership = [
         results.membership_result(each, over_limit=each in ruling.failing)
         for each in findings.membership
     ]
-    revealed = list(_revealed(findings))
+    remarks = [*conditions.doubts(case, evidence), *_revealed(findings)]
     report = Report(
         verdict=ruling.verdict,
         reasons=[
             *_named(case, closer),
             *ruling.reasons,
             *_scope(case, findings),
-            *(each.message for each in revealed),
+            *(each.message for each in remarks),
         ],
         obstacles=ruling.obstacles,
         rows_needed=ruling.rows_needed,
@@ -109,16 +117,15 @@ def conclude(
             *(each for each in case.warnings if each.code != "no_labels"),
             *conditions.size_warnings(case),
             *(references.warnings if references else ()),
-            *revealed,
+            *remarks,
         ],
-        provenance=provenance,
+        provenance=provenance(),
     )
     return Outcome(report, _records(case, findings, closer))
 
 
-def _rulings(case: Case, evidence: Evidence, findings: Findings) -> dict[Access, Ruling]:
+def _rulings(case: Case, findings: Findings, obstacles: list[Notice]) -> dict[Access, Ruling]:
     """One for the release, and one for each lower level that some adversary worked at."""
-    obstacles = conditions.input_obstacles(case, evidence, findings.control)
     used = {each.access for each in findings.membership}
     rulings = {
         level: rule(case, findings, level, obstacles)
@@ -138,8 +145,9 @@ def _unexamined(case: Case, findings: Findings, lower: dict[Access, Ruling]) -> 
             "with probabilities, or set `release` to labels."
         )
         return [Notice("scores_not_examined", message)]
-    ran = any(each.access == "file" for each in findings.membership)
-    wanted = any(each.adversary.access == "file" for each in findings.omissions)
+    readers = [each for each in findings.membership if each.adversary.access == "file"]
+    ran = any(each.scores.details.get("examined") != "preprocessing" for each in readers)
+    wanted = readers or any(each.adversary.access == "file" for each in findings.omissions)
     if case.release != "file" or ran or not wanted:
         return []
     level = "labels" if case.hard else "scores"
@@ -199,7 +207,10 @@ def _scope(case: Case, findings: Findings) -> Iterator[str]:
     elif options.predictions or not options.references:
         yield "No reference models were trained, so the strongest adversaries did not run."
     if case.training_size is None and options.membership == "known":
-        yield "This verdict assumes that the candidates are the whole training set."
+        yield (
+            "This verdict assumes that the candidates are the whole training set; set "
+            "`training_size` to have that checked."
+        )
     if findings.control.matched is not None:
         yield (
             "The two tables have different class shares, so a figure counts against the model only "

@@ -13,6 +13,7 @@ from leakaudit.core.pool import fingerprint, shuffle
 from leakaudit.core.results import Notice
 from leakaudit.engine.request import Options
 from leakaudit.tables import Fitted
+from leakaudit.tables.names import are_positions
 
 MIN_ROWS = 10
 MIN_PEOPLE = 4
@@ -34,7 +35,12 @@ class Pooled:
     unread: frozenset[str]
     """Attributes that are not among the model's inputs."""
     ignored: list[str]
+    censored: list[str]
+    """Columns whose values were blanked, or rows dropped, because of what the model knows."""
+    by_position: bool
+    """The tables name their columns and the model does not, so their order was taken on trust."""
     warnings: list[Notice]
+    obstacles: list[Notice]
 
 
 def pool_tables(fitted: Fitted, options: Options) -> Pooled:
@@ -69,7 +75,10 @@ def pool_tables(fitted: Fitted, options: Options) -> Pooled:
             group.name for group in groups if not set(group.columns) <= set(fitted.feature_of)
         ),
         ignored=fitted.ignored,
+        censored=fitted.censored,
+        by_position=fitted.by_position and not are_positions(list(rows.columns)),
         warnings=fitted.warnings,
+        obstacles=fitted.obstacles,
     )
 
 

@@ -85,7 +85,8 @@ def _worst_of_each_kind(standing: list[Charge]) -> list[Charge]:
 
 def _swapped(membership: list[MembershipFinding]) -> Iterator[Notice]:
     z = z_score(SWAP_TAIL / max(len(membership), 1))
-    if any(finding.figures.auc.at(z).high < 0.5 for finding in membership):
+    areas = [finding.figures.auc.at(z) for finding in membership]
+    if areas and max(areas, key=lambda auc: abs(auc.value - 0.5)).high < 0.5:
         yield Notice(
             "sets_swapped",
             "The model treats the holdout more like training rows than the candidates, so the two "

@@ -54,7 +54,7 @@ class Aligned(Model):
     def predict(self, rows: pd.DataFrame) -> Floats:
         with self._lock:
             self.queries += len(rows)
-        return self.convert(ask(self._model, rows))
+        return self.as_released(self.convert(ask(self._model, rows)))
 
     def convert(self, answers: Array) -> Floats:
         if self._classes is None:
@@ -64,8 +64,10 @@ class Aligned(Model):
             if (chosen < 0).any():
                 raise self._fault("labels that are not among its classes", "Set `classes`.")
             return self._one_hot(chosen)
-        probabilities = self._probabilities(answers)
-        return self._one_hot(probabilities.argmax(axis=1)) if self._hard else probabilities
+        return self._probabilities(answers)
+
+    def as_released(self, predictions: Floats) -> Floats:
+        return self._one_hot(predictions.argmax(axis=1)) if self._hard else predictions
 
     def retrain(
         self, rows: pd.DataFrame, labels: Array, inside: Bools, seed: int
@@ -122,7 +124,7 @@ class Aligned(Model):
 
     def _one_hot(self, chosen: Array) -> Floats:
         assert self._classes is not None
-        return np.eye(len(self._classes.names))[chosen]
+        return np.asarray(chosen[:, None] == np.arange(len(self._classes.names)), float)
 
     def _fault(self, what: str, advice: str) -> ModelError:
         gaps = [notice.message for notice in self.description.warnings if "version" in notice.code]

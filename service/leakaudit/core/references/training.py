@@ -156,7 +156,8 @@ def _notices(usable: Sequence[Mapping[str, Array]]) -> list[Notice]:
         notices.append(Notice("references_approximate", message))
     for family in sorted(recipes - {"exact", "approximate"}):
         cause = (
-            "Retraining repeated the audited model's own answers, as a frozen step does"
+            "Retraining repeated the order of the model's own answers, as a frozen step or a very "
+            "simple model does"
             if any(reference["copied"] for reference in usable)
             else "The model's recipe is unknown"
         )
