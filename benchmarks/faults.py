@@ -117,9 +117,15 @@ def run(stack, audits, seed=0, pause=3.0):
 
     struck, accepted, enough = Counter(), [], threading.Event()
 
+    def await_progress():
+        """On a slow machine, faults could otherwise come faster than any audit can end."""
+        before = len(accepted)
+        eventually(lambda: len(accepted) > before, "progress")
+
     def disturb():
         while not (len(accepted) >= audits and len(struck) == len(stack.faults)):
             for name in rng.sample(list(stack.faults), len(stack.faults)):
+                await_progress()
                 time.sleep(rng.uniform(0, pause))
                 if stack.faults[name](rng) != "missed":
                     struck[name] += 1
