@@ -22,7 +22,7 @@ def read_equations(estimator: Any, rows: Any, labels: Array) -> Equations | Skip
 
 
 def match_stored_rows(estimator: Any, rows: Any) -> Floats | Skipped:
-    """How closely each row matches one that the model keeps; higher is closer."""
+    """How closely each row matches the rows or values kept, as `stored_rows.pack` sends it."""
     try:
         return stored.match(estimator, rows)
     except Exception as error:

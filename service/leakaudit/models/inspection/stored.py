@@ -1,11 +1,15 @@
-"""Models that keep training rows as they are: neighbours, support vectors, kernel methods."""
+"""Looking rows up in whatever a model keeps of its training data as it was."""
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from leakaudit.core.adversaries.stored_rows import UNMATCHED, pack
 from leakaudit.core.arrays import Array, Floats
+from leakaudit.core.results import Skipped
+from leakaudit.models.inspection import values
+from leakaudit.models.inspection.nesting import walk
 from leakaudit.models.inspection.reading import Unreadable, dense, is_a
 from leakaudit.models.inspection.wrappers import parts
 
@@ -33,26 +37,49 @@ def kept_rows(estimator: Any) -> Any | None:
         getattr(estimator, "kernel", None),
     ):
         return None
+    if not hasattr(estimator, field) and not hasattr(estimator, "n_features_in_"):
+        return None  # An unfitted template.
     kept = getattr(estimator, field)
     if field == "base_estimator_":
         return getattr(kept, "estimators_", [kept])[0].X_train_
     return kept if kept.shape[0] else None
 
 
-def match(estimator: Any, rows: Any) -> Floats:
-    """For each row, the chance that the model keeps it, or minus its distance from any kept."""
-    found: list[Floats] = []
+def match(estimator: Any, rows: Any) -> Floats | Skipped:
+    """Each row's evidence of being kept, whole or in part, as `stored_rows.pack` sends it."""
+    closeness: list[Floats] = []
+    evidence: Any = 0.0
+    unmatched = []
+    for inner, feed in walk(estimator, lambda: rows):
+        kept, look_up = kept_rows(inner), values.lookup(inner)
+        if kept is None and look_up is None:
+            continue
+        try:
+            if feed is None:
+                raise Unreadable
+            if look_up:
+                evidence = sum(look_up(inner, feed()), evidence)
+            else:
+                closeness.append(_closeness(kept, feed()))
+        except Exception:  # What the other parts show still counts.
+            unmatched.append(type(inner).__name__)
+    if closeness or np.ptp(evidence) > 0:
+        return pack(
+            evidence + (np.max(closeness, axis=0) if closeness else 0),
+            preprocessing=not all(_keeps_rows(part.estimator) for part in parts(estimator)),
+            partial=bool(unmatched),
+        )
+    if unmatched:
+        return Skipped(UNMATCHED.format(part=f"The model's {unmatched[0]}"), blocks_pass=True)
+    return Skipped("The model keeps no training rows, nor values that set any audited row apart.")
 
-    def visit(step: Any, inputs: Any) -> None:
-        if (kept := kept_rows(step)) is not None:
-            found.append(_closeness(kept, inputs))
 
-    for part in parts(estimator):
-        if any(kept_rows(step) is not None for step in (*part.steps, part.estimator)):
-            visit(part.estimator, part.inputs(rows, visit))
-    if not found:
-        raise Unreadable("This kind of model keeps no training rows.")
-    return np.asarray(np.max(found, axis=0))
+def _keeps_rows(estimator: Any) -> bool:
+    """Whether it predicts from kept rows, itself or as a committee of models that do."""
+    members = getattr(estimator, "estimators_", ())
+    if len(members):
+        return all(_keeps_rows(part.estimator) for each in members for part in parts(each))
+    return kept_rows(estimator) is not None
 
 
 def _closeness(kept: Any, rows: Any) -> Floats:
