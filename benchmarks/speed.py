@@ -73,10 +73,12 @@ def through_python(cell):
     return leakaudit.audit(cell.model, *cell.tables, LABEL, **cell.options).verdict
 
 
-def through_command_line(cell):
+def through_command_line(cell, *more):
     settings = [f"--set={name}={json.dumps(value)}" for name, value in cell.options.items()]
     tables = "--candidates", cell.tables[0], "--holdout", cell.tables[1]
-    return command("-m", "leakaudit", "audit", cell.model, *tables, "--label", LABEL, *settings)
+    return command(
+        "-m", "leakaudit", "audit", cell.model, *tables, "--label", LABEL, *settings, *more
+    )
 
 
 def row(cell, service, python, python_pid):

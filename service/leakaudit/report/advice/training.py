@@ -43,7 +43,16 @@ def privacy_claim(report: Report) -> Iterator[Step]:
 
 
 def stored_rows(report: Report) -> Iterator[Step]:
-    if "stored_rows" in _failing(report):
+    if "stored_rows" not in _failing(report):
+        return
+    found = next(result for result in report.membership if result.adversary == "stored_rows")
+    if found.details.get("examined") == "preprocessing":
+        yield Step(
+            "Drop the step or column that keeps people's values",
+            "The model's preprocessing holds values or rows from training, such as an encoder's "
+            "list of categories. Remove identifying columns, and group rare values before fitting.",
+        )
+    else:
         yield Step(
             "Use a kind of model that keeps no rows",
             "This file holds copies of training rows, so sharing it is sharing them.",
