@@ -118,7 +118,7 @@ def test_words_that_the_model_knows_are_kept(saved):
     known = ("NA", "None", "007", "7", " padded")
     path = saved("Code,other\n" + "".join(f"{cell},{cell}\n" for cell in [*known, "null"]))
     stated = Inputs(names=("code",), columns={"code": Column(kind="text", categories=known)})
-    table = read_table(path, stated=stated).fillna("-")
+    table = read_table(path, stated=stated, wanted=["other"]).fillna("-")
     assert table["Code"].tolist() == [*known, "-"]
     assert table["other"].tolist() == ["-", "-", "007", "7", "padded", "-"]
     assert "table.missing" in str(table.attrs[NOTICES])

@@ -143,12 +143,6 @@ def test_text_is_not_invented_for_a_column_that_one_table_leaves_empty():
         (["1", "secret"], [3], {"kind": "number"}, r"row 1 of the candidates.*table\.missing"),
         (["5", "1,234"], ["2,345"], {}, r"table\.decimal"),
         (["5", "1,234"], [2], {"kind": "number"}, r"table\.decimal"),
-        (
-            ["M", "secret"] * 9,
-            ["M", "secret"] * 9,
-            {"kind": "text", "categories": ("a",)},
-            "knows none",
-        ),
         (["a", "c"], ["b"], {"kind": "category"}, r"table\.categories"),
     ],
 )
@@ -158,9 +152,9 @@ def test_what_cannot_be_settled_names_its_option(candidates, holdout, column, ca
     assert "secret" not in refusal.value.detail
 
 
-def test_months_that_the_model_never_saw_are_a_shift_and_no_misreading():
+def test_months_that_the_model_never_saw_block_a_pass_and_are_no_error():
     fitted = fit_column(["may"] * 50, ["nov"] * 40, kind="text", categories=("aug",))
-    assert "50 candidates and 40 holdout" in said(fitted)["unknown_categories"]
+    assert "50 of 50 candidates" in fitted.obstacles[0].message
 
 
 def test_a_stray_word_among_numbers_is_pointed_out():

@@ -1,8 +1,12 @@
 """What an audit may ask of a model."""
 
+import math
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, Protocol
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+import numpy as np
 import pandas as pd
 
 from leakaudit.core.arrays import Array, Bools, Floats
@@ -11,6 +15,31 @@ from leakaudit.core.schema import Access, Strict, Task, Value
 
 if TYPE_CHECKING:
     from leakaudit.core.equations import Equations
+
+_END = r"(-?(?:[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?|inf))"
+_INTERVAL = re.compile(rf"([(\[]){_END}, ?{_END}([)\]])")
+_CLOSED: dict[str, Any] = {"(]": "right", "[)": "left", "[]": "both", "()": "neither"}
+
+
+def plain(value: Any) -> Value:
+    """A category or class as a model states it: as text, unless it is a finite number."""
+    if isinstance(value, np.datetime64):
+        value = pd.Timestamp(value)
+    elif isinstance(value, np.timedelta64 | timedelta):
+        value = pd.Timedelta(value)
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    is_plain = isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else str(value)
+
+
+def as_interval(text: str) -> "pd.Interval[float] | None":
+    """The bin that `pandas.cut` writes as `text`, if there is one."""
+    if (found := _INTERVAL.fullmatch(text)) is None or float(found[2]) > float(found[3]):
+        return None
+    return pd.Interval(float(found[2]), float(found[3]), _CLOSED[found[1] + found[4]])
 
 
 class Column(Strict):
@@ -22,6 +51,10 @@ class Column(Strict):
     """The values seen in training; None among them stands for a missing value."""
     strict: bool = False
     """The model raises on a value outside `categories`."""
+    partial: bool = False
+    """`categories` may lack training values: they were listed, or learnt from some of the rows."""
+    typed: bool = False
+    """`categories` are the text of dates, intervals or the like, so their spelling is free."""
 
 
 class Inputs(Strict):

@@ -43,12 +43,12 @@ def typed(table: pa.Table, job: Job) -> pa.Table:
     decimal = job.options.decimal or numbers.shared_mark(text.marks for text in texts)
     if decimal is None and any(map(_has_fractions, columns.values())):
         decimal = "."
-    trimmed, blanked = [], []
+    trimmed, blanked, unused = [], [], job.unused(table.column_names)
     for text in texts:
         values = None if job.is_text(text.name) else _as_numbers(text, decimal)
         if values is None:
             values = _as_text(text, job)
-            if job.column(text.name) is None:
+            if job.column(text.name) is None and text.name not in unused:
                 changed = pc.any(pc.not_equal(values, text.distinct)).as_py()
                 trimmed += [text.name] * bool(changed)
                 blanked += [text.name] * _lost_words(text, values)

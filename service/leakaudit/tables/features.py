@@ -41,7 +41,22 @@ def choose_features(
     if unnamed and any(present.find(name) is None for name in names):
         message = "The columns have no names, so they were taken to be in the model's order."
         return Features(names, rest, [Notice("columns_by_position", message)])
+    _check_not_one_hot(names, present)
     return Features(names, names)
+
+
+def _check_not_one_hot(names: list[str], present: Names) -> None:
+    """`pandas.get_dummies` makes `plan_pro` of `plan`, and is no part of the saved model."""
+    for name in (name for name in names if present.find(name) is None):
+        for stem in (name[:place] for place, sign in enumerate(name) if sign == "_"):
+            if stem not in names and (raw := present.find(stem)) is not None:
+                raise TableError(
+                    "missing_column",
+                    f"The candidates table has no column {name!r} (an input of the model), but it "
+                    f"has {raw!r}: the model seems to take one-hot columns, as from "
+                    "`pandas.get_dummies`. Encode both tables as for training, or give a Pipeline "
+                    "that includes the encoder.",
+                )
 
 
 def _as_asked(asked: list[str], stated: Inputs) -> Features:

@@ -14,10 +14,11 @@ from leakaudit.tables.convert import TABLES
 from leakaudit.tables.features import choose_features
 from leakaudit.tables.inputs import join_feature
 from leakaudit.tables.joining import join_freely
-from leakaudit.tables.names import Names
+from leakaudit.tables.names import Names, listed
 from leakaudit.tables.reading import NOTICES
 
 MAX_SHARE_LEFT_OUT = 0.5
+MAX_EXCESS_REFUSED = 0.05
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,21 @@ def fit_tables(
             "wrong_features",
             "Two of the model's inputs match one column. Spell each as the tables do.",
         )
-    rows, censored = {}, []
+    if label is not None and pair.names[0].find(label) in [source[0] for source in sources]:
+        raise RequestError(
+            "label_is_feature",
+            f"The label {label!r} is one of the model's inputs. Set `label` to the column that the "
+            "model predicts, and keep that column out of `features`.",
+        )
+    rows, censored, obstacles, refused = {}, [], [], {}
     for position, (name, source) in enumerate(zip(chosen.inputs, sources, strict=True)):
         column = stated.columns.get(name if stated.names else str(position))
         joined = join_feature(name, pair.take(source), column)
         rows[name] = joined.values
         pair.warnings += joined.notices
-        if joined.refused is not None:
+        obstacles += joined.obstacles
+        if joined.refused is not None and joined.refused.any():
+            refused[name] = joined.refused
             pair.leave_out(joined.refused, f"the model refuses their value of {name!r}")
         if joined.censored:
             censored.append(name)
@@ -95,10 +104,27 @@ def fit_tables(
         feature_of=feature_of,
         ignored=pair.unused(),
         warnings=pair.warnings,
-        obstacles=[],
+        obstacles=obstacles + _telling_refusals(refused, pair.members),
         censored=censored,
         by_position=not stated.names and not features,
     )
+
+
+def _telling_refusals(refused: dict[str, Bools], members: Bools) -> list[Notice]:
+    """Refusing a row is an answer too, and no adversary sees the rows that were left out."""
+    if not refused:
+        return []
+    rows = np.any(list(refused.values()), axis=0)
+    inside, outside = rows[members].mean(), rows[~members].mean()
+    if outside - inside <= MAX_EXCESS_REFUSED:
+        return []
+    message = (
+        f"The model refuses {outside:.0%} of the holdout but {inside:.0%} of the candidates for "
+        f"their values of {listed(list(refused))}, so a refusal itself tells who was not in "
+        "training, and the audit cannot count that. Retrain it to accept unknown values, as with "
+        "an encoder's `handle_unknown`, or group the rare ones."
+    )
+    return [Notice("holdout_refused", message)]
 
 
 class _Pair:

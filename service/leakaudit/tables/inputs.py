@@ -21,7 +21,17 @@ from leakaudit.tables.convert import (
     uncoded,
 )
 from leakaudit.tables.joining import Joined, join_freely, respelling, stack
-from leakaudit.tables.values import as_category, distinct_classes, match_classes
+from leakaudit.tables.values import (
+    as_category,
+    distinct_classes,
+    match_classes,
+    one_spelling,
+    plain,
+)
+
+MAX_SHARE_UNKNOWN = 0.25
+"""Of the candidates. Even another sample of the same people seldom has as many new values."""
+MAX_SHARE_IF_NONE_KNOWN = 0.05
 
 
 def join_feature(name: str, parts: list[pd.Series], stated: Column | None) -> Joined:
@@ -51,45 +61,85 @@ def join_feature(name: str, parts: list[pd.Series], stated: Column | None) -> Jo
 
 def _join_known(name: str, parts: list[pd.Series], stated: Column, known: list[Value]) -> Joined:
     is_text = any(isinstance(value, str) for value in known)
-    codes = np.concatenate([match_classes(part, known) for part in parts])
+    spellings = known
+    if (short := _as_float32(known)) and all(map(is_numeric_dtype, parts)):
+        parts, spellings = [part.astype("float32") for part in parts], short
+    codes = np.concatenate([match_classes(part, spellings) for part in parts])
     values = stack(list(map(as_text, parts))) if is_text else join_freely(name, parts).values
     missing = values.isna().to_numpy()
     unknown = (codes < 0) & ~missing
+    if stated.typed and unknown.any():  # or the figures would depend on the file's format
+        spelling = {text: one_spelling(text) for text in values[unknown].unique()}
+        values = values.mask(unknown, values.map(spelling))
     joined = Joined(uncoded(values))
-    if not stated.strict:
-        _check_known(name, joined, unknown, len(parts[0]))
+    if stated.strict:
+        joined.refused = unknown if None in (stated.categories or ()) else codes < 0
+        joined.censored = bool(joined.refused.any())
+    else:
+        joined.censored = stated.kind == "category" and bool(unknown.any())
+    _check_candidates(name, joined, stated, unknown[: len(parts[0])])
+    if not (stated.strict or joined.obstacles):
+        _check_holdout(name, joined, unknown, len(parts[0]))
     if is_text and not (values.isin(known) | missing | unknown).all():
         spelt = pd.Series(pd.Index(known).take(codes)).where(codes >= 0, values)
-        if (spelt.ne(values) & ~missing).any():
+        if not stated.typed and (spelt.ne(values) & ~missing).any():
             joined.notices.append(respelling(name, "the model does"))
         joined.values = spelt
     if stated.kind == "category":
         joined.values = as_category(codes, known)
-    if stated.strict:
-        joined.refused = unknown if None in (stated.categories or ()) else codes < 0
-    blanked = stated.kind == "category" and unknown.any()
-    joined.censored = bool(blanked or (joined.refused is not None and joined.refused.any()))
     return joined
 
 
-def _check_known(name: str, joined: Joined, unknown: Bools, candidates: int) -> None:
-    values = joined.values
-    if (unknown | values.isna()).all():
-        shared = set(values[:candidates].dropna().unique()) & set(values[candidates:].unique())
-        # Ids are new in every table, and so may a month be; M and F in both are coded differently.
-        if len(shared) > 1 and unknown.sum() > 10 * values.nunique():
-            raise TableError(
-                "unknown_categories",
-                f"The model knows none of the values of {name!r}. Write them as they were in "
-                "training; check `features` and `table.encoding` too.",
-            )
-    inside, outside = int(unknown[:candidates].sum()), int(unknown[candidates:].sum())
-    if inside or outside > (len(values) - candidates) / 2:
+def _as_float32(known: list[Value]) -> list[Value] | None:
+    """The short spellings of categories that were float32, whose 0.1 is 0.10000000149…"""
+    if not all(isinstance(value, float) for value in known):
+        return None
+    with np.errstate(over="ignore"):
+        narrow = np.array(known, "float32")
+    short = list(map(plain, narrow))
+    return short if narrow.tolist() == known and short != known else None
+
+
+def _check_candidates(name: str, joined: Joined, stated: Column, unknown: Bools) -> None:
+    """A model that learnt its categories from the candidates knows theirs."""
+    if not unknown.any():
+        return
+    counts = f"{unknown.sum():,} of {len(unknown):,} candidates have a value of {name!r}"
+    knows_none = unknown.sum() == joined.values[: len(unknown)].count()
+    limit = MAX_SHARE_IF_NONE_KNOWN if knows_none else 1 if stated.partial else MAX_SHARE_UNKNOWN
+    if unknown.mean() > limit:
         message = (
-            f"{inside:,} candidates and {outside:,} holdout rows have a value of {name!r} that the "
-            "model never saw. Check that the values are written as they were in training."
+            f"{counts} that the model does not know, so it was not asked about its training rows "
+            "as it saw them. Give the training rows as candidates, with the values written as in "
+            "training; check `features` and `table.encoding` too."
+        )
+        joined.obstacles.append(Notice("unknown_categories", message))
+    elif not (stated.strict or stated.partial):
+        message = (
+            f"{counts} that the model never saw. Check that the values are written as they were "
+            "in training."
         )
         joined.notices.append(Notice("unknown_categories", message))
+
+
+def _check_holdout(name: str, joined: Joined, unknown: Bools, candidates: int) -> None:
+    new = joined.values[candidates:][unknown[candidates:]]
+    if not unknown[:candidates].mean() < 0.5 < unknown[candidates:].mean():
+        return
+    counts = f"{len(new):,} holdout rows have a value of {name!r} that the model never saw"
+    if len(new) > 10 * new.nunique():
+        # Common values that training lacked are a true difference, for the baseline to see.
+        joined.censored = False
+        message = (
+            f"{counts}, and the same few recur. Draw the holdout from the same population as the "
+            "candidates, and code the column alike."
+        )
+    else:
+        message = (
+            f"{counts}, as with an id or a timestamp. A model that keeps such values can tell its "
+            "training rows by them."
+        )
+    joined.notices.append(Notice("new_categories", message))
 
 
 def _as_assumed_category(name: str, joined: Joined, candidates: int) -> pd.Series:

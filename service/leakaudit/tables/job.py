@@ -50,6 +50,15 @@ class Job:
             return self.stated.columns[stated]
         return None if self._text_names.find(name) is None else Column(kind="text")
 
+    def unused(self, names: Sequence[str]) -> set[str]:
+        """Those of a table's columns that neither the model nor the request will read."""
+        present = Names(names)
+        inputs = set(map(present.find, self.stated.names or ()))
+        if not inputs or None in inputs:  # the inputs may yet be paired by position
+            return set()
+        asked = [present.find(name) for name in [*self.wanted, self.label] if name]
+        return set(names) - inputs - set(asked)
+
     def is_text(self, name: str) -> bool:
         column = self.column(name)
         if column and column.categories:

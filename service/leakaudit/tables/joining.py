@@ -28,6 +28,7 @@ MAX_RESPELT = 10_000
 class Joined:
     values: pd.Series
     notices: list[Notice] = field(default_factory=list)
+    obstacles: list[Notice] = field(default_factory=list)
     refused: Bools | None = None
     """Rows that the model would raise on."""
     censored: bool = False

@@ -3,16 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from leakaudit.core import model
 from leakaudit.core.arrays import Array, Ints
 from leakaudit.core.schema import Value
 
 _WHOLE = re.compile(r"[+-]?[0-9]{1,100}")
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9:.]+(Z|[+-][0-9:]+)?)?")
+_DURATION = re.compile(r"-?[0-9]+ days( \+?[0-9:.]+)?")
 _TRUTHS = {"true": 1, "false": 0}
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -20,8 +24,9 @@ _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 def match_classes(values: pd.Series | Array, classes: Sequence[Value]) -> Ints:
     """Each value's position in `classes`, or -1.
 
-    The very same value wins, then an equal one (1, 1.0, "1", True), then the same words in
-    another letter case or with a full stop. A value that fits two classes equally fits none.
+    The very same value wins, then an equal one (1, 1.0, "1", True; a date and its midnight), then
+    the same words in another letter case or with a full stop. A value that fits two classes
+    equally fits none.
     """
     codes, distinct = pd.factorize(values)
     lookups = [(key, _index(classes, key)) for key in (plain, _by_value, _by_words)]
@@ -48,13 +53,14 @@ def plain(value: Any) -> Value:
     """A cell as one of Python's own values, with whole numbers as integers."""
     if isinstance(value, np.floating):
         value = float(str(value))  # float32's 0.1 means 0.1
-    elif isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return value if isinstance(value, str | int | float) else str(value)
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    return model.plain(value)
+
+
+def one_spelling(text: str) -> str:
+    """The same text for each way to write a number, date, duration or interval."""
+    return str(plain(_by_value(text)))
 
 
 def _as_list(distinct: Array | pd.Index) -> list[Any]:
@@ -72,16 +78,23 @@ def _index(classes: Sequence[Value], key: Callable[[Any], Hashable]) -> dict[Has
     return index
 
 
-def _by_value(value: Any) -> Value:
+def _by_value(value: Any) -> Hashable:
     if not isinstance(text := plain(value), str):
         return text
     text = unicodedata.normalize("NFC", text).strip()
     if _WHOLE.fullmatch(text):
         return int(text)
-    return float(text) if _DECIMAL.fullmatch(text) else _TRUTHS.get(text.lower(), text)
+    if _DECIMAL.fullmatch(text):
+        return float(text)
+    with suppress(ValueError, OverflowError):
+        if _TIME.fullmatch(text):
+            return pd.Timestamp(text)
+        if _DURATION.fullmatch(text):
+            return pd.Timedelta(text)
+    return model.as_interval(text) or _TRUTHS.get(text.lower(), text)
 
 
-def _by_words(value: Any) -> Value:
+def _by_words(value: Any) -> Hashable:
     if not isinstance(text := _by_value(value), str):
         return text
     text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)

@@ -64,7 +64,7 @@ def test_a_wrapper_is_described_predicts_as_itself_and_retrains(name):
     assert stated.inputs.names == tuple(ROWS)
     assert stated.inputs.columns["age"] == Column(kind="number")
     jobs = Column(kind="text", categories=("clerk", "nurse", "pilot"), strict=True)
-    assert stated.inputs.columns["job"] == jobs
+    assert stated.inputs.columns["job"].model_copy(update={"partial": False}) == jobs
     np.testing.assert_allclose(model.predict(ROWS), estimator.predict_proba(ROWS), atol=1e-15)
     assert (reference.argmax(axis=1) == codes(LABELS)).mean() > 0.6
     assert not np.allclose(reference, model.predict(ROWS))

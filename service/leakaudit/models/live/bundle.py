@@ -9,10 +9,9 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from leakaudit.core.errors import ModelError
-from leakaudit.core.model import Description
+from leakaudit.core.model import Description, plain
 from leakaudit.core.results import Notice
 from leakaudit.core.schema import Value
-from leakaudit.models.live.predictor import plain
 from leakaudit.models.live.structure import is_a, is_estimator
 from leakaudit.models.options import FileOptions
 

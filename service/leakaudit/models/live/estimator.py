@@ -9,12 +9,12 @@ from sklearn.utils.multiclass import _ovr_decision_function
 
 from leakaudit.core.arrays import Array
 from leakaudit.core.errors import ModelError
-from leakaudit.core.model import Description
+from leakaudit.core.model import Description, plain
 from leakaudit.core.results import Notice
 from leakaudit.core.schema import Task
 from leakaudit.models.live import libraries
 from leakaudit.models.live.inputs import Intake
-from leakaudit.models.live.predictor import Predictor, from_margins, plain
+from leakaudit.models.live.predictor import Predictor, from_margins
 from leakaudit.models.live.recipe import calibrates_frozen, fresh
 from leakaudit.models.live.structure import (
     is_a,

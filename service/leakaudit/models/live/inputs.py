@@ -1,15 +1,16 @@
 """Reading from a fitted estimator which columns it takes, and what it expects in them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from leakaudit.core.model import Column, Inputs
+from leakaudit.core.model import Column, Inputs, plain
 from leakaudit.models.live import libraries
-from leakaudit.models.live.predictor import TypedCategory, is_positional, plain, positions
+from leakaudit.models.live.categories import Originals, are_plain
+from leakaudit.models.live.predictor import TypedCategory, is_positional, positions
 from leakaudit.models.live.structure import fitted_parts, is_a, steps, unwrapped
 
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
@@ -29,6 +30,7 @@ class _Need:
     column: Column | None = None
     missing_is_none: bool = False
     """Encoders tell None from NaN, and tables do not."""
+    originals: Originals | None = None
 
 
 class Intake:
@@ -63,6 +65,8 @@ class Intake:
                 rows[name] = rows[name].astype(object).where(rows[name].notna(), None)
             elif need.column and need.column.kind == "category":
                 rows[name] = as_category(rows[name], need.column)
+            if need.originals:
+                rows[name] = need.originals.restore(rows[name])
         keeps_frame = self._names or any(c.kind == "category" for c in self.stated.columns.values())
         if not keeps_frame:
             return rows.to_numpy(copy=True)
@@ -120,6 +124,8 @@ def _trace(estimator: Any, names: Sequence[str]) -> dict[str, _Need]:
         )
     if parts := fitted_parts(estimator):
         needs = _merged(_trace(part, names) for part in parts.values())
+        if is_a(estimator, "CalibratedClassifierCV") and len(estimator.calibrated_classifiers_) > 1:
+            return _partial(needs)
         sees_raw_rows = is_a(estimator, "_BaseStacking") and estimator.passthrough
         return dict.fromkeys(names, _Need()) | needs if sees_raw_rows else needs
     return dict(zip(names, _consumed(estimator, len(names)), strict=False))
@@ -128,7 +134,7 @@ def _trace(estimator: Any, names: Sequence[str]) -> dict[str, _Need]:
 def _trace_steps(chain: Sequence[Any], names: Sequence[str]) -> dict[str, _Need]:
     first, *rest = chain
     if rest and hasattr(first, "fit_resample"):
-        return _trace_steps(rest, names)
+        return _partial(_trace_steps(rest, names))
     if rest and is_a(first, "SimpleImputer") and _keeps_columns(first):
         needs = _trace_steps(rest, names)
         return {name: _imputed(needs.get(name, _Need()), first) for name in names}
@@ -138,6 +144,16 @@ def _trace_steps(chain: Sequence[Any], names: Sequence[str]) -> dict[str, _Need]
         later = _trace_steps(rest, outputs)
         return _merged([needs, {name: need for name, need in later.items() if name in needs}])
     return needs
+
+
+def _partial(needs: dict[str, _Need]) -> dict[str, _Need]:
+    """The needs of a step that was fitted on only some of the training rows."""
+    return {
+        name: replace(need, column=need.column.model_copy(update={"partial": True}))
+        if need.column and need.column.categories
+        else need
+        for name, need in needs.items()
+    }
 
 
 def _passed_through(columns: Any, names: Sequence[str]) -> list[str]:
@@ -161,7 +177,7 @@ def _imputed(need: _Need, imputer: Any) -> _Need:
         marker = None if pd.isna(imputer.missing_values) else plain(imputer.missing_values)
         categories = tuple(dict.fromkeys((*column.categories, marker)))
         column = column.model_copy(update={"categories": categories})
-    return _Need(column, missing_is_none=imputer.missing_values is None)
+    return replace(need, column=column, missing_is_none=imputer.missing_values is None)
 
 
 def _consumed(step: Any, width: int) -> list[_Need]:
@@ -171,7 +187,8 @@ def _consumed(step: Any, width: int) -> list[_Need]:
         return [_Need(stated.columns.get(name)) for name in stated.names or positions(width)]
     if is_a(step, *_ENCODERS):
         strict = getattr(step, "handle_unknown", None) == "error"
-        return [_encoded(categories, strict) for categories in step.categories_]
+        listed = not isinstance(step.categories, str)
+        return [_encoded(known, strict=strict, partial=listed) for known in step.categories_]
     if _is_vectorizer(step):
         return [_Need(Column(kind="text"))] * width
     is_numeric = type(step).__module__.startswith(_NUMERIC_MODULES) or (
@@ -184,15 +201,18 @@ def _consumed(step: Any, width: int) -> list[_Need]:
             np.flatnonzero(step.is_categorical_), encoder.categories_, strict=True
         ):
             from_dtype = isinstance(step.categorical_features, str)
-            needs[index] = _encoded(categories, False, "category" if from_dtype else None)
+            needs[index] = _encoded(categories, "category" if from_dtype else None)
     return needs
 
 
-def _encoded(categories: Any, strict: bool, kind: Any = None) -> _Need:
-    values = tuple(dict.fromkeys(None if pd.isna(value) else plain(value) for value in categories))
+def _encoded(categories: Any, kind: Any = None, **traits: bool) -> _Need:
+    typed = not are_plain(categories)
+    spell = (lambda value: str(plain(value))) if typed else plain
+    values = tuple(dict.fromkeys(None if pd.isna(value) else spell(value) for value in categories))
     kind = kind or ("text" if any(isinstance(value, str) for value in values) else "number")
-    column = Column(kind=kind, categories=values, strict=strict)
-    return _Need(column, missing_is_none=any(value is None for value in categories))
+    column = Column(kind=kind, categories=values, typed=typed, **traits)
+    missing_is_none = any(value is None for value in categories)
+    return _Need(column, missing_is_none, Originals(categories) if typed else None)
 
 
 def _merged(traces: Iterable[dict[str, _Need]]) -> dict[str, _Need]:

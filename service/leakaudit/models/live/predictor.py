@@ -11,7 +11,6 @@ from scipy.special import expit, softmax
 
 from leakaudit.core.arrays import Array
 from leakaudit.core.model import Column, Description
-from leakaudit.core.schema import Value
 
 
 class TypedCategory(Column):
@@ -60,12 +59,6 @@ def positions(width: int) -> list[str]:
 def is_positional(names: Iterable[Any]) -> bool:
     """Whether the names only number the columns, as they do for an array."""
     return all(name == str(position) for position, name in enumerate(names))
-
-
-def plain(value: Any) -> Value:
-    value = value.item() if isinstance(value, np.generic) else value
-    is_plain = isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value))
-    return value if is_plain else str(value)
 
 
 def with_complement(positive: Array) -> Array:

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.core.arrays.arrow.extension_types import (  # type: ignore[import-not-found]
+    ArrowIntervalType,
+)
 
 from leakaudit.core.errors import TableError
 from leakaudit.tables.job import Job
@@ -30,6 +33,9 @@ def flat_columns(schema: pa.Schema, job: Job) -> list[str]:
 
 
 def _is_nested(kind: pa.DataType) -> bool:
+    # Importing this type also registers pandas' periods, which Arrow would read as integers.
+    if isinstance(kind, ArrowIntervalType):
+        return False
     return bool(pa.types.is_nested(getattr(kind, "storage_type", kind)))
 
 
