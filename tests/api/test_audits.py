@@ -70,6 +70,12 @@ def test_an_idempotency_key_makes_one_audit_of_many_tries(client, uploads):
     refusal(send(uploads | QUICK | {"seed": 1}), 422, "idempotency_key_reused")
 
 
+def test_an_empty_idempotency_key_is_no_key(client, uploads):
+    headers = {"Idempotency-Key": ""}
+    replies = [client.post("/v1/audits", json=uploads | QUICK, headers=headers) for _ in range(2)]
+    assert len({reply.json()["id"] for reply in replies}) == 2
+
+
 @pytest.mark.parametrize(
     ("change", "named"),
     [

@@ -92,7 +92,9 @@ def tamper(service, statement, *values):
 def test_no_audit_is_left_hanging(service, uploads):
     with running_predictor() as predictor:
         predictor.open.clear()
-        slow, held, deadly, dropped = (service.submit(predictor.request(uploads)) for _ in range(4))
+        slept, held, deadly, dropped = (
+            service.submit(predictor.request(uploads)) for _ in range(4)
+        )
         eventually(
             lambda: len(tamper(service, "SELECT 1 FROM audits WHERE status = 'running'")) > 1
         )
@@ -100,12 +102,20 @@ def test_no_audit_is_left_hanging(service, uploads):
         worker = service.logged("Worker started")[-1]["worker"]
         tamper(service, set_job, "MAX_RECOVERY_ATTEMPTS_EXCEEDED", worker, deadly)
         tamper(service, set_job, "PENDING", worker, dropped)
-        tamper(service, "UPDATE audits SET started_at = 1 WHERE id = ?", slow)
+        tamper(service, "UPDATE audits SET started_at = 1 WHERE id = ?", slept)  # a long downtime
 
-        assert "max_audit_seconds" in service.ended(slow)["error"]["detail"]
         assert service.ended(deadly)["error"]["code"] == "audit_abandoned"
         predictor.open.set()
-        assert service.report(dropped) == service.report(held)
+        assert service.report(dropped) == service.report(slept) == service.report(held)
+
+
+def test_an_audit_past_its_time_limit_fails_by_the_limits_name(tmp_path):
+    settings = {"endpoint_allow": "127.0.0.1", "max_audit_seconds": 1}
+    with running_service(tmp_path, **settings) as service, running_predictor() as predictor:
+        predictor.open.clear()
+        request = predictor.request(upload_sample(service, write_sample(tmp_path / "sample")))
+        assert "max_audit_seconds" in service.ended(service.submit(request))["error"]["detail"]
+        predictor.open.set()
 
 
 def test_retention_erases_old_inputs_and_job_history_but_keeps_the_report(service, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from pydantic import SecretStr
 
 from leakaudit.core.errors import Cancelled, ModelError
 from leakaudit.engine.request import AuditRequest
@@ -18,6 +19,7 @@ from leakaudit.store.audits import REPORT
 from leakaudit.store.blobs import open_blobs
 from leakaudit.store.checkpoints import StoredCheckpoints
 from leakaudit.store.errors import Conflict, NotFound, Outage, explaining_outages
+from leakaudit.store.projects import Projects
 from leakaudit.store.records import AuditRecord, Record, UploadRecord, new_id
 from tests.servers import eventually
 
@@ -172,6 +174,14 @@ def test_keys_are_stored_hashed_and_stop_working_when_revoked(store):
     assert key not in repr(vars(store.projects.list_keys()[0]))
     store.projects.revoke_key(record.id)
     assert store.projects.owner_of(key) is None
+
+
+def test_a_stored_key_is_revoked_even_if_it_is_also_the_settings_key(store, settings):
+    record, key = store.projects.create_key("fraud")
+    projects = Projects(store.database, settings.model_copy(update={"api_key": SecretStr(key)}))
+    assert projects.owner_of(key) == "fraud"
+    projects.revoke_key(record.id)
+    assert projects.owner_of(key) is None
 
 
 def test_a_worker_is_alive_until_its_heartbeat_runs_out(store):

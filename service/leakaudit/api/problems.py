@@ -27,6 +27,8 @@ STATUS_OF_CODE = {
     "invalid_upload": 400,
     "unauthorized": 401,
     "forbidden": 403,
+    "file_missing": 409,
+    "limit_exceeded": 413,
     "internal_error": 500,
     "audit_abandoned": 500,
     "unavailable": 503,

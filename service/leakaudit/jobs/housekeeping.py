@@ -21,6 +21,7 @@ class Housekeeping:
         self._store = store
         self._workflows = workflows
         self._unattended: set[str] = set()
+        self._since = time.time()
 
     def take_over(self) -> None:
         """Queue again the jobs of dead workers, and any that this one has dropped."""
@@ -56,8 +57,10 @@ class Housekeeping:
             f"The audit ran past the limit of {limit:g} seconds (max_audit_seconds). "
             "Ask for fewer references or adversaries, or use fewer rows.",
         )
-        for audit_id in self._store.audits.active_ids(AuditRecord.started_at < time.time() - limit):
-            self._workflows.fail(audit_id, overdue)
+        # Time before this worker started may have been downtime, which is not the audit's fault.
+        if self._since < (cutoff := time.time() - limit):
+            for audit_id in self._store.audits.active_ids(AuditRecord.started_at < cutoff):
+                self._workflows.fail(audit_id, overdue)
 
         abandoned = AuditError(
             "audit_abandoned",

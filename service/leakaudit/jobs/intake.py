@@ -53,7 +53,7 @@ class Intake:
         if earlier := self._repeated(project, request, key):
             return earlier
         audit = self._checked(project, request)
-        audit.idempotency_key = key
+        audit.idempotency_key = key or None
         limit = self._store.settings.max_queued_audits
         backlog = sa.select(sa.func.count()).where(AuditRecord.project == project, IS_ACTIVE)
         try:

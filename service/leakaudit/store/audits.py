@@ -148,7 +148,6 @@ class Audits:
 
     def _end(self, audit_id: str, status: Status, **values: object) -> bool:
         """Whether this call was the one that ended it."""
-        self.eraser.erase(f"work/{audit_id}")  # first, so that no ended audit is seen with secrets
         update = sa.update(AuditRecord).filter_by(id=audit_id).where(IS_ACTIVE)
         update = update.values(status=status, ended_at=time.time(), **values)
         with self.database.transaction() as session:
@@ -157,5 +156,8 @@ class Audits:
             self.eraser.promise(session, f"work/{audit_id}")
             if status != "succeeded":
                 self.eraser.promise(session, f"results/{audit_id}")
+            session.flush()
+            # Last, so that a failed write loses nothing; yet no ended audit is seen with secrets.
+            self.eraser.erase(f"work/{audit_id}")
         self.bell.ring(audit_id)
         return True

@@ -16,7 +16,7 @@ from leakaudit.store.database import Database
 from leakaudit.store.records import AllowListRecord, KeyRecord, new_id
 
 DEFAULT_PROJECT = "default"
-OWNER = sa.select(KeyRecord.project).filter_by(sha256=sa.bindparam("sha256"), revoked_at=None)
+OWNER = sa.select(KeyRecord.project, KeyRecord.revoked_at).filter_by(sha256=sa.bindparam("sha256"))
 
 
 def is_key(offered: str, key: SecretStr | None) -> bool:
@@ -50,10 +50,12 @@ class Projects:
             record.revoked_at = record.revoked_at or time.time()
 
     def owner_of(self, key: str) -> str | None:
-        if is_key(key, self.settings.api_key):
-            return DEFAULT_PROJECT
+        """A stored key is its own project's, and can be revoked, even if it is in the settings."""
         with self.database.reading() as session:
-            return session.scalar(OWNER, {"sha256": _hash(key)})
+            stored = session.execute(OWNER, {"sha256": _hash(key)}).first()
+        if stored is not None:
+            return None if stored.revoked_at else str(stored.project)
+        return DEFAULT_PROJECT if is_key(key, self.settings.api_key) else None
 
     def allowed_endpoints(self, project: str) -> tuple[str, ...]:
         with self.database.transaction() as session:

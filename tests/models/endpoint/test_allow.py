@@ -53,6 +53,11 @@ def test_lookalikes_and_plain_http_are_refused(url, pattern):
     assert refusal.value.code == "endpoint_not_allowed"
 
 
+def test_an_ipv6_zone_cannot_pose_as_a_domain():
+    with pytest.raises(ValidationError):
+        Endpoint(url="https://[::1%x.models.test]/")
+
+
 def test_unlisted_server_is_never_called(serve):
     server = serve(lambda call: {})
     with pytest.raises(EndpointError, match="not allowed"):

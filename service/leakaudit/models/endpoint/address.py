@@ -27,7 +27,7 @@ class Address:
             if not _HOST_NAME.fullmatch(host):
                 host = ipaddress.IPv6Address(host).compressed
             port = _PORTS[parts.scheme] if parts.port is None else parts.port
-            if parts.scheme not in _PORTS or not url.strip().isprintable():
+            if parts.scheme not in _PORTS or "%" in host or not url.strip().isprintable():
                 raise ValueError
         except (KeyError, ValueError):
             raise ValueError("give a URL such as https://host:port/path") from None

@@ -29,7 +29,7 @@ class Endpoint(Strict):
     reply_field: FieldPath | None = None
     """Where the answers are, as a dotted path. `v2`: the name of the output."""
     batch_size: PositiveInt | None = None
-    """The most rows in one request. Default: what fits in 1 MB, and fewer if that is refused."""
+    """The most rows in one request. Default: what fits in 800 kB, and fewer if that is refused."""
     concurrency: Annotated[int, Field(ge=1, le=64)] = 4
     """The most requests in flight."""
     timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 60
