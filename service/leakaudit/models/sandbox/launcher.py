@@ -107,7 +107,9 @@ class _ForkServer:
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
-                    start_new_session=True,
+                    # Out of reach of Ctrl-C. A session of its own would also be scheduled apart,
+                    # and so escape its worker's low priority.
+                    process_group=0,
                 )
             self._running = process, ours
         return self._running[1]
