@@ -15,6 +15,7 @@ from typing import Any, Protocol, cast
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from isal import isal_zlib
 
 from leakaudit.core.errors import TableError
 from leakaudit.core.limits import Limits
@@ -35,7 +36,8 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[{\[\]])')
 _ZIP, _PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (
     *(EOFError, OSError, OverflowError, RuntimeError, SyntaxError, TypeError, ValueError),
-    *(lzma.LZMAError, pa.ArrowException, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
+    *(lzma.LZMAError, pa.ArrowException, tokenize.TokenError, zipfile.BadZipFile),
+    *(isal_zlib.error, zlib.error),
 )
 
 

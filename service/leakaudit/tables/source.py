@@ -1,7 +1,6 @@
 """A table's bytes, unpacked within the limits."""
 
 import bz2
-import gzip
 import lzma
 import math
 import mmap
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
+from isal import igzip
 
 from leakaudit.core.errors import TableError
 from leakaudit.core.limits import Limits
@@ -25,7 +25,7 @@ SPARE_LINES = 10_100
 """Titles and empty lines, which are not rows."""
 
 _UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,  # over twice as fast as the standard library's
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\x00": lzma.open,
 }
