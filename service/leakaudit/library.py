@@ -99,7 +99,7 @@ def local_audit(
     if isinstance(model, str) and model.startswith(("http://", "https://")):
         model = parse(Endpoint, {"url": model})
     runtime = Runtime(
-        cores=cores or usable_cores(),
+        cores=cores if cores and cores > 0 else usable_cores(),
         trust_models=trust,
         endpoint_allow=(model.own_pattern(),) if isinstance(model, Endpoint) else (),
         progress=progress or Runtime.progress,

@@ -57,6 +57,12 @@ def test_nearly_unique_numbers_are_tried_as_ten_bins():
     assert described.values.income.isin(incomes.income).all()
 
 
+def test_a_top_code_gets_a_bin_of_its_own():
+    days = pd.DataFrame({"days": np.r_[np.arange(30), np.full(970, 999)]})
+
+    assert np.array_equal(attribute.describe("days", days).truth, days.days == 999)
+
+
 def test_a_one_hot_group_tries_only_patterns_that_occur():
     dummies = pd.get_dummies(pd.Series(list("abcab")), drop_first=True, dtype=int)
     described = attribute.describe("letter", dummies)

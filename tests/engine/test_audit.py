@@ -7,6 +7,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import leakaudit
 from leakaudit.core.errors import AuditError, Cancelled
@@ -169,6 +170,52 @@ def test_sensitive_columns_of_every_kind():
     assert "tenth" in number.correct_guess
     assert group.baseline_accuracy.value < 0.45
     assert (report.skipped[0].column, "not an input" in report.skipped[0].reason) == ("faith", True)
+
+
+def test_a_one_hot_group_is_varied_even_if_the_model_drops_its_reference_level():
+    def table(seed):
+        region = pd.get_dummies(np.arange(400) % 3, prefix="region", dtype=int)
+        return pd.concat([people(400, seed), region], axis=1)
+
+    model = fitted(RandomForestClassifier(5, random_state=0), table(1).drop(columns="region_0"))
+    group = {"name": "region", "columns": ["region_0", "region_1", "region_2"]}
+    report = quick_audit(model, table(1), table(2), sensitive=[group], adversaries=["general"])
+
+    assert report.attribute[0].values == 3
+
+
+def test_ids_and_other_outputs_beside_saved_predictions_are_not_taken_for_a_shift():
+    def saved(table, first_id):
+        chances = FOREST.predict_proba(table.drop(columns="y"))
+        outputs = {"p_0": chances[:, 0], "p_1": chances[:, 1], "y_pred": chances.argmax(axis=1)}
+        return table.assign(id=first_id + np.arange(len(table)), **outputs)
+
+    report = quick_audit(None, saved(CANDIDATES, 0), saved(HOLDOUT, 400), predictions=["p_1"])
+
+    assert report.plan.ignored_columns == ["id", "p_0", "y_pred"]
+    assert (report.verdict, report.shift.declared) == ("fail", False)
+
+
+def test_overlapping_audits_give_the_callers_threads_back():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        first, second = (Audit(FOREST, CANDIDATES, HOLDOUT, Options(), Runtime()) for _ in range(2))
+        first.close()
+        assert threads() == {1}
+        second.close()
+        assert threads() == {2}
+
+
+def test_tables_too_large_for_the_memory_limit_are_refused_by_its_name():
+    runtime = Runtime(limits=Limits(max_memory_bytes=50_000))
+
+    with (
+        Audit(FOREST, CANDIDATES, HOLDOUT, Options(label="y"), runtime) as audit,
+        pytest.raises(AuditError, match="max_memory_bytes"),
+    ):
+        audit.plan()
 
 
 def test_headlines_repeat_the_results_that_they_name():

@@ -115,6 +115,7 @@ UNEARNED = {
         group="id",
     ),
     "no_labels": lambda: leakaudit.audit(true_model, CANDIDATES, HOLDOUT.drop(columns="y"), "y"),
+    "file_not_examined": lambda: quick_audit(true_model, CANDIDATES, HOLDOUT, release="file"),
     "scores_not_examined": lambda: quick_audit(
         lambda rows: true_model(rows) > 0.5,
         CANDIDATES,
@@ -192,6 +193,15 @@ def test_a_rare_class_that_is_never_predicted_can_pass_as_labels():
     options = {"release": "labels", "adversaries": ["bounded_loss"]}
 
     assert quick_audit(model, rare(CANDIDATES), rare(HOLDOUT), **options).verdict == "pass"
+
+
+def test_many_rows_for_each_person_do_not_expose_a_clean_model():
+    def visits(table, first_id):
+        return table.assign(id=first_id + np.arange(2000)).loc[np.repeat(np.arange(2000), 25)]
+
+    for candidates, holdout in ((CANDIDATES, HOLDOUT), (HOLDOUT, CANDIDATES)):
+        report = quick_audit(true_model, visits(candidates, 0), visits(holdout, 2000), group="id")
+        assert report.verdict == "pass", report.reasons
 
 
 def test_a_noisier_holdout_does_not_fail_a_clean_model():

@@ -77,6 +77,13 @@ def test_answers_that_are_not_probabilities_of_these_labels_are_refused(model):
         audit(model, lambda table: np.array(["no", "yes"])[table.y])
 
 
+def test_probabilities_rounded_to_two_decimals_are_accepted():
+    def ten_columns(rows):
+        return softmax(-np.abs(rows[["a"]].to_numpy() - np.linspace(-2, 2, 10)), axis=1).round(2)
+
+    assert accuracy(audit(ten_columns, lambda table: ten_columns(table).argmax(axis=1))) == 1
+
+
 def test_a_holdout_that_spells_its_labels_differently_is_refused():
     candidates = CANDIDATES.assign(y=animal)
     holdout = HOLDOUT.assign(y=lambda table: np.char.add(animal(table), "!"))

@@ -1,6 +1,7 @@
 """Carrying out `leakaudit audit`, here or on a service."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from leakaudit.cli import terminal
@@ -30,7 +31,8 @@ def run(job: Commission, *, server: str | None, outputs: list[Path], trust: bool
 
             service = Service.at(server)
             report, records = service.audit(job, progress)
-    terminal.show_report(report)
+    with suppress(SystemExit):  # Rich's answer to a closed pipe, which must not cost the report
+        terminal.show_report(report)
     for path in outputs:
         try:
             if path.suffix.lower() == RECORDS:

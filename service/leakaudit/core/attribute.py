@@ -45,7 +45,10 @@ def describe(name: str, columns: pd.DataFrame) -> Attribute:
     counts = np.bincount(codes)
     first = columns.iloc[:, 0]
     if columns.shape[1] == 1 and is_numeric_dtype(first) and len(counts) > MAX_NUMBERS:
-        bins, rule = _by_quantile(first), "a value in the same tenth of the pool's range of values"
+        bins, rule = (
+            _by_quantile(first),
+            "a value in the same tenth of the pool, when it is sorted by this column",
+        )
     elif len(counts) > MAX_VALUES:
         rank = np.argsort(np.argsort(-counts, kind="stable"))
         bins = np.minimum(rank, MAX_VALUES - 1)[codes]
@@ -68,8 +71,11 @@ def describe(name: str, columns: pd.DataFrame) -> Attribute:
 
 def _by_quantile(column: pd.Series) -> Ints:
     numbers = column.to_numpy(float, na_value=np.nan)
-    edges = np.unique(np.nanquantile(numbers, np.arange(1, BINS) / BINS, method="lower"))
-    return np.where(np.isnan(numbers), BINS, np.searchsorted(edges, numbers))
+    quantiles = np.nanquantile(numbers, np.arange(1, BINS) / BINS, method="lower")
+    edges, repeats = np.unique(quantiles, return_counts=True)
+    # A value that fills a bin by itself, such as a top code, gets one of its own.
+    bins = 2 * np.searchsorted(edges, numbers) + np.isin(numbers, edges[repeats > 1])
+    return np.where(np.isnan(numbers), 2 * BINS, bins)
 
 
 def _name(ends: pd.DataFrame, *, single: bool) -> str:

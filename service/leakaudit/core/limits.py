@@ -18,4 +18,4 @@ class Limits(Strict):
     max_call_seconds: PositiveFloat = 3600
     """Time for one call into a model file: a batch of predictions, or one retraining."""
     max_memory_bytes: PositiveInt = 16 * GIB
-    """Memory of each process that opens a model file."""
+    """Memory of each process that opens a model file, and of an audit's copies of its tables."""

@@ -86,7 +86,7 @@ def build_case(
     )
     warnings = [*description.warnings, *tables.warnings, *(classes.warnings if classes else ())]
     if labels_only:
-        message = "The model answers with labels alone, so only label-only adversaries ran."
+        message = "The model answers with labels alone, so no adversary could use scores."
         warnings.append(Notice("labels_only", message))
     truth = Truth.of(tables.members, pool)
     return Case(

@@ -20,8 +20,8 @@ REFIT_ADVICE = "Audit it against rows that it never saw, or audit the model from
 
 def input_obstacles(case: Case, evidence: Evidence, control: Control) -> list[Notice]:
     found = [
-        *case.tables.obstacles,
         *_shift(case, control),
+        *case.tables.obstacles,
         *_overlap(case),
         *_fit(case, evidence),
         *_training_set(case, evidence),
@@ -34,7 +34,7 @@ def input_obstacles(case: Case, evidence: Evidence, control: Control) -> list[No
         found.insert(0, Notice("membership_unknown", message))
     if case.pool.labels is None:
         message = (
-            "With no label only the weakest adversary can run, which may understate the leak. "
+            "With no label most adversaries cannot run, which may understate the leak. "
             "Put the label in both tables and name it in `label`."
         )
         found.append(Notice("no_labels", message))

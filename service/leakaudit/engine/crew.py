@@ -4,15 +4,43 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import TypeVar
+from contextlib import ExitStack
+from contextvars import copy_context
+from functools import partial
+from typing import ParamSpec, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from leakaudit.core.errors import AuditError, Cancelled, LimitError
 from leakaudit.engine.runtime import Runtime
 
+P = ParamSpec("P")
 T = TypeVar("T")
 WATCH_SECONDS = 0.1
+
+
+class _OneBlasThread:
+    """BLAS has one setting for the whole process: it is put back when the last audit ends."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders: set[object] = set()
+        self._restore = ExitStack()
+
+    def hold(self, holder: object, libraries: ThreadpoolController) -> None:
+        with self._lock:
+            if not self._holders:
+                self._restore.enter_context(libraries.select(user_api="blas").limit(limits=1))
+            self._holders.add(holder)
+
+    def release(self, holder: object) -> None:
+        with self._lock:
+            self._holders.discard(holder)
+            if not self._holders:
+                self._restore.close()
+
+
+_BLAS = _OneBlasThread()
 
 
 class Crew(ThreadPoolExecutor):
@@ -25,10 +53,14 @@ class Crew(ThreadPoolExecutor):
         libraries = ThreadpoolController()
         openmp = libraries.select(user_api="openmp")
         super().__init__(runtime.cores, "audit", lambda: openmp.limit(limits=1))
-        self._blas = libraries.select(user_api="blas").limit(limits=1)
+        _BLAS.hold(self, libraries)
         self._runtime = runtime
         self._deadline = time.monotonic() + runtime.limits.max_audit_seconds
         self.halted = threading.Event()
+
+    def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        """In the caller's context, so that log lines keep their audit's id."""
+        return super().submit(copy_context().run, partial(work, *args, **kwargs))
 
     def result(self, future: Future[T]) -> T:
         while not wait([future], WATCH_SECONDS).done:
@@ -42,7 +74,7 @@ class Crew(ThreadPoolExecutor):
     def close(self) -> None:
         self.halted.set()
         self.shutdown(wait=False, cancel_futures=True)
-        self._blas.restore_original_limits()
+        _BLAS.release(self)
 
     def _check(self) -> None:
         if error := self.interruption():

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from leakaudit.core.arrays import Floats, Ints
-from leakaudit.core.judge import exposure
+from leakaudit.core.judge import Truth, exposure
 from leakaudit.core.judge.decision import Trial, corrected_z
 from leakaudit.core.judge.figures import judge_rows
+from leakaudit.core.judge.roc import Roc
 from leakaudit.core.results import Notice
 from leakaudit.engine import wording
 from leakaudit.engine.case import Case
@@ -38,7 +39,7 @@ def look_closer(case: Case, findings: Sequence[MembershipFinding]) -> Individual
         findings, key=lambda each: ("scores" in each.adversary.needs, each.figures.auc.value)
     )
     exposed = exposure.expose(best.scores, case.truth)
-    leads = [exposure.lead(finding.figures.roc) for finding in findings]
+    leads = [exposure.lead(_by_person(finding, case.truth)) for finding in findings]
     above, chance = min(leads, key=lambda lead: lead[1])
     slices, small = _slices(case, best)
     obstacles = []
@@ -67,6 +68,15 @@ def look_closer(case: Case, findings: Sequence[MembershipFinding]) -> Individual
         small,
         notices,
     )
+
+
+def _by_person(finding: MembershipFinding, truth: Truth) -> Roc:
+    if truth.people is None:
+        return finding.figures.roc
+    rows = truth.one_each(np.arange(len(truth.members)))
+    if not truth.take(rows).smaller_side:  # the same people are in both sets
+        return finding.figures.roc
+    return Roc.of(finding.scores.values[rows], truth.members[rows])
 
 
 def _slices(case: Case, best: MembershipFinding) -> tuple[list[SliceResult], list[SmallSlices]]:

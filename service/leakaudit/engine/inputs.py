@@ -2,14 +2,19 @@
 
 import pandas as pd
 
-from leakaudit.core.errors import RequestError
+from leakaudit.core.errors import LimitError, RequestError
+from leakaudit.core.limits import Limits
 from leakaudit.core.model import Inputs, Model
 from leakaudit.engine.crew import Crew
 from leakaudit.engine.request import Options
 from leakaudit.engine.runtime import File, Runtime
 from leakaudit.models.endpoint.spec import Endpoint
-from leakaudit.models.saved import SavedPredictions
+from leakaudit.models.saved import SavedPredictions, bystanders
 from leakaudit.tables import Fitted, ReadOptions, as_table, fit_tables, read_table
+from leakaudit.tables.bounds import CELL_BYTES
+
+COPIES = 3
+"""Of the tables at once: as read, as fitted, and in the pool's order."""
 
 
 def open_model(source: object, options: Options, runtime: Runtime) -> Model:
@@ -64,6 +69,8 @@ def read_tables(
     ways = options.table, options.holdout_table or options.table
     reading = [crew.submit(read, source, how) for source, how in zip(sources, ways, strict=True)]
     candidates, holdout = map(crew.result, reading)
+    _check_memory((candidates, holdout), runtime.limits)
+    unused = bystanders(candidates, options.predictions) if options.predictions else []
     return fit_tables(
         candidates,
         holdout,
@@ -71,5 +78,16 @@ def read_tables(
         features=options.features,
         label=options.label,
         others=options.side_columns,
-        not_features=options.never_features,
+        not_features=[*options.never_features, *unused],
     )
+
+
+def _check_memory(tables: tuple[pd.DataFrame, ...], limits: Limits) -> None:
+    needed = COPIES * CELL_BYTES * sum(table.size for table in tables)
+    if needed > limits.max_memory_bytes:
+        raise LimitError(
+            "limit_exceeded",
+            f"Auditing these tables takes about {needed:,} bytes of memory, over the limit "
+            f"max_memory_bytes of {limits.max_memory_bytes:,}. Drop the columns that the model "
+            "does not read, use a smaller holdout, or raise the limit.",
+        )

@@ -148,7 +148,8 @@ def _unexamined(case: Case, findings: Findings, lower: dict[Access, Ruling]) -> 
     readers = [each for each in findings.membership if each.adversary.access == "file"]
     ran = any(each.scores.details.get("examined") != "preprocessing" for each in readers)
     wanted = readers or any(each.adversary.access == "file" for each in findings.omissions)
-    if case.release != "file" or ran or not wanted:
+    # A request that names only other adversaries gets a verdict on those alone.
+    if case.release != "file" or ran or (not wanted and case.given == "file"):
         return []
     level = "labels" if case.hard else "scores"
     otherwise = "".join(
@@ -202,8 +203,10 @@ def _named(case: Case, closer: Individuals | None) -> Iterator[str]:
 def _scope(case: Case, findings: Findings) -> Iterator[str]:
     options = case.options
     if options.adversaries:
-        names = wording.listed(list(dict.fromkeys(options.adversaries)))
-        yield f"This verdict holds only for the adversaries that the request named: {names}."
+        ran = dict.fromkeys(each.name for each in (*findings.membership, *findings.attribute))
+        if ran:
+            names = wording.listed(list(ran))
+            yield f"This verdict holds only for the adversaries that the request named: {names}."
     elif options.predictions or not options.references:
         yield "No reference models were trained, so the strongest adversaries did not run."
     if case.training_size is None and options.membership == "known":

@@ -58,7 +58,9 @@ def pool_tables(fitted: Fitted, options: Options) -> Pooled:
         by_person=persons is not None,
     )
     rows, others = (frame.take(order).reset_index(drop=True) for frame in (rows, others))
-    groups = options.sensitive_groups
+    groups, inputs = options.sensitive_groups, fitted.feature_of
+    # The model may read only some of a one-hot group, as when it drops a reference level.
+    read = {group.name: [name for name in group.columns if name in inputs] for group in groups}
     return Pooled(
         rows=rows,
         labels=None if fitted.labels is None else fitted.labels.take(order).reset_index(drop=True),
@@ -68,12 +70,12 @@ def pool_tables(fitted: Fitted, options: Options) -> Pooled:
         contents=contents[order],
         people=None if persons is None else pd.factorize(persons[order])[0],
         attributes=tuple(
-            attribute.describe(group.name, others[group.columns].rename(columns=fitted.feature_of))
+            attribute.describe(
+                group.name, others[read[group.name] or group.columns].rename(columns=inputs)
+            )
             for group in groups
         ),
-        unread=frozenset(
-            group.name for group in groups if not set(group.columns) <= set(fitted.feature_of)
-        ),
+        unread=frozenset(name for name, columns in read.items() if not columns),
         ignored=fitted.ignored,
         censored=fitted.censored,
         by_position=fitted.by_position and not are_positions(list(rows.columns)),

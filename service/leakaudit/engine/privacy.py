@@ -21,9 +21,9 @@ def bound_epsilon(
     if not eligible:
         return None
     options, truth = case.options, case.truth
-    rows = np.arange(len(truth.members)) if control.matched is None else control.matched
-    if truth.people is not None:
-        rows = rows[np.unique(truth.people[rows], return_index=True)[1]]
+    rows = truth.one_each(
+        np.arange(len(truth.members)) if control.matched is None else control.matched
+    )
     bound, name = 0.0, None
     if truth.take(rows).smaller_side:
         # Only the likeliest are worked out, but the confidence pays for having looked at all.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from leakaudit.core.judge.decision import rows_to_decide
 from leakaudit.core.judge.intervals import z_score
 from leakaudit.core.results import Notice
-from leakaudit.core.schema import Access, allows
+from leakaudit.core.schema import ACCESS_LEVELS, Access, allows
 from leakaudit.engine import wording
 from leakaudit.engine.attacks import Findings
 from leakaudit.engine.case import Case
@@ -62,7 +62,7 @@ def rule(case: Case, findings: Findings, level: Access, obstacles: list[Notice])
     reasons = [obstacle.message for obstacle in obstacles] + reasons
     if reasons:
         return Ruling("inconclusive", reasons, obstacles, rows_needed, set(), individuals, privacy)
-    return Ruling("pass", [_cleared(case, trials, level)], [], None, set(), individuals, privacy)
+    return Ruling("pass", [_cleared(case, trials)], [], None, set(), individuals, privacy)
 
 
 _CLASS_SHARES = Notice(
@@ -140,7 +140,8 @@ def _undecided(
     return needed, reasons
 
 
-def _cleared(case: Case, trials: list[Charge], level: Access) -> str:
+def _cleared(case: Case, trials: list[Charge]) -> str:
+    level = max((trial.finding.access for trial in trials), key=ACCESS_LEVELS.index)
     advantages = [trial for trial in trials if trial.measure in ("advantage", "attribute")]
     worst = max(advantages, key=lambda trial: trial.figure.estimate.high)
     return (

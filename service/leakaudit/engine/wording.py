@@ -26,7 +26,7 @@ def span(estimate: Estimate) -> str:
 
 
 def in_a_hundred(rate: float) -> str:
-    if 0 < rate < 0.005:
+    if 0 < rate <= 0.005:
         return f"1 in {round(1 / rate):,}"
     return f"{round(100 * rate)} in 100"
 

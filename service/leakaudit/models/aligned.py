@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from leakaudit.core.equations import Equations
 
 RANGE_SLACK = 1e-5
-SUM_SLACK = 0.02  # servers and exports often round to two decimals
+ROUNDING = 0.00501  # servers and exports often round to two decimals
+MAX_SUM_SLACK = 0.15
 
 
 def ask(model: Model, rows: pd.DataFrame) -> Array:
@@ -107,7 +108,8 @@ class Aligned(Model):
         if answers.ndim == 1:
             answers = np.column_stack([1 - answers, answers])
         inside = answers.min() >= -RANGE_SLACK and answers.max() <= 1 + RANGE_SLACK
-        if not inside or np.abs(answers.sum(axis=1) - 1).max() > SUM_SLACK:
+        slack = min(ROUNDING * answers.shape[1], MAX_SUM_SLACK)
+        if not inside or np.abs(answers.sum(axis=1) - 1).max() > slack:
             raise self._fault(
                 "scores that are not probabilities: they leave [0, 1] or do not add up to 1",
                 "Have it answer with probabilities. For a file that gives logits, set "

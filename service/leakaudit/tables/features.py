@@ -45,6 +45,10 @@ def choose_features(
     return Features(names, names)
 
 
+def is_id(column: pd.Series) -> bool:
+    return bool(_ID.fullmatch(str(column.name))) and column.is_unique
+
+
 def _check_not_one_hot(names: list[str], present: Names) -> None:
     """`pandas.get_dummies` makes `plan_pro` of `plan`, and is no part of the saved model."""
     for name in (name for name in names if present.find(name) is None):
@@ -90,10 +94,7 @@ def _every_column(
     if width is not None and len(names) > width:
         shared = Names(holdout.columns)
         names = [
-            name
-            for name in names
-            if shared.find(name) is not None
-            and not (_ID.fullmatch(name) and candidates[name].is_unique)
+            name for name in names if shared.find(name) is not None and not is_id(candidates[name])
         ]
     if width not in (None, len(names)) or not (names or width is None):
         raise TableError(

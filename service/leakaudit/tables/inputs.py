@@ -32,6 +32,8 @@ from leakaudit.tables.values import (
 MAX_SHARE_UNKNOWN = 0.25
 """Of the candidates. Even another sample of the same people seldom has as many new values."""
 MAX_SHARE_IF_NONE_KNOWN = 0.05
+MIN_SHARE_CENSORED = 0.005
+"""Fewer blanked rows cannot pass for a shift, and hiding their column could hide a real one."""
 
 
 def join_feature(name: str, parts: list[pd.Series], stated: Column | None) -> Joined:
@@ -74,9 +76,9 @@ def _join_known(name: str, parts: list[pd.Series], stated: Column, known: list[V
     joined = Joined(uncoded(values))
     if stated.strict:
         joined.refused = unknown if None in (stated.categories or ()) else codes < 0
-        joined.censored = bool(joined.refused.any())
+        joined.censored = bool(joined.refused.mean() > MIN_SHARE_CENSORED)
     else:
-        joined.censored = stated.kind == "category" and bool(unknown.any())
+        joined.censored = stated.kind == "category" and bool(unknown.mean() > MIN_SHARE_CENSORED)
     _check_candidates(name, joined, stated, unknown[: len(parts[0])])
     if not (stated.strict or joined.obstacles):
         _check_holdout(name, joined, unknown, len(parts[0]))

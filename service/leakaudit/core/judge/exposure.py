@@ -1,7 +1,7 @@
 """Single records that stand out, however good the averages are."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,18 @@ class Exposed:
 
 def expose(scores: Scores, truth: Truth) -> Exposed:
     """Conformal p-values against the holdout, then Benjamini–Hochberg (Bates et al. 2023)."""
+    exposed = _expose(scores, truth)
+    if truth.people is not None and len(exposed.rows):
+        # One lucky person's many rows must not count as many discoveries.
+        rows = truth.one_each(np.arange(len(truth.members)))
+        if not len(
+            _expose(Scores(scores.values[rows], fitted=scores.fitted), truth.take(rows)).rows
+        ):
+            return replace(exposed, rows=exposed.rows[:0])
+    return exposed
+
+
+def _expose(scores: Scores, truth: Truth) -> Exposed:
     # Fitted scores come from two models, and only rows scored by the same one are comparable.
     parts = truth.folds if scores.fitted else (slice(None),)
     p_values = np.concatenate(

@@ -39,6 +39,12 @@ class Truth:
     def smaller_side(self) -> int:
         return min(len(self.candidates), len(self.holdout))
 
+    def one_each(self, rows: Ints) -> Ints:
+        """Each person's first row among `rows`, for tests that need independent ones."""
+        if self.people is None:
+            return rows
+        return rows[np.unique(self.people[rows], return_index=True)[1]]
+
     def take(self, rows: Ints) -> "Truth":
         """The truth about some rows, given in rising order; each stays in its fold."""
         people = None if self.people is None else self.people[rows]

@@ -52,6 +52,7 @@ def _forest(lesson: Lesson, kind: str, trees: int, **settings: Any) -> Iterator[
     if lesson.regression and lesson.rows.shape[1] > 32:
         settings["max_features"] = 32
     for part in range(trees // at_once):
+        lesson.proceed()
         forest = lesson.estimator(
             ensemble, kind, n_estimators=at_once, random_state=lesson.seed + part, **settings
         )
