@@ -60,11 +60,15 @@ def command(*arguments, env=None):
     return printed, seconds, peak
 
 
-def through_http(service, cell):
+def request_for(service, cell):
     request = {"model_id": service.upload("models", cell.model), "label": LABEL, **cell.options}
     for name, path in zip(("candidates_id", "holdout_id"), cell.tables, strict=True):
         request[name] = service.upload("datasets", path)
-    return service.report(service.submit(request))
+    return request
+
+
+def through_http(service, cell):
+    return service.report(service.submit(request_for(service, cell)))
 
 
 def through_python(cell):
