@@ -203,9 +203,10 @@ def _named(case: Case, closer: Individuals | None) -> Iterator[str]:
 def _scope(case: Case, findings: Findings) -> Iterator[str]:
     options = case.options
     if options.adversaries:
-        ran = dict.fromkeys(each.name for each in (*findings.membership, *findings.attribute))
+        ran = [each.name for each in findings.membership]
+        ran += dict.fromkeys(each.name for each in findings.attribute)
         if ran:
-            names = wording.listed(list(ran))
+            names = wording.listed(ran)
             yield f"This verdict holds only for the adversaries that the request named: {names}."
     elif options.predictions or not options.references:
         yield "No reference models were trained, so the strongest adversaries did not run."

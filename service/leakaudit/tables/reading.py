@@ -34,7 +34,7 @@ NOTICES = "leakaudit.notices"
 _DEFAULTS, _UNSTATED, _LIMITS = ReadOptions(), Inputs(), Limits()
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[{\[\]])')
 _ZIP, _PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
     *(EOFError, OSError, OverflowError, RuntimeError, SyntaxError, TypeError, ValueError),
     *(lzma.LZMAError, pa.ArrowException, tokenize.TokenError, zipfile.BadZipFile),
     *(isal_zlib.error, zlib.error),
