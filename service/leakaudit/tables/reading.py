@@ -37,7 +37,7 @@ _ZIP, _PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _DAMAGE: tuple[type[Exception], ...] = (
     *(EOFError, OSError, OverflowError, RuntimeError, SyntaxError, TypeError, ValueError),
     *(lzma.LZMAError, pa.ArrowException, tokenize.TokenError, zipfile.BadZipFile),
-    *(isal_zlib.error, zlib.error),
+    *(zlib.error, cast(type[Exception], isal_zlib.error)),  # its stub calls it an instance
 )
 
 
