@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 UNCONFINED = pytest.param(
-    ["tests.unconfined"],
+    ["tests.unconfined", sys.executable, "-m"],
     marks=pytest.mark.skipif(sys.platform != "linux", reason="no other system confines a model"),
     id="where no model can be confined",
 )

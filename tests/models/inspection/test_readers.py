@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xgboost
 from imblearn.ensemble import BalancedRandomForestClassifier
 from scipy import sparse
 from sklearn import ensemble, linear_model, naive_bayes, tree
@@ -102,7 +103,6 @@ def assert_exact(model, labels, sums=None, rows=ROWS):
         (xgb(max_delta_step=0.5), BINARY, 2),
         (xgb(True), NUMBERS, 2),
         (xgb(True, objective="count:poisson"), POSITIVE, 2),
-        (xgb(True, objective="reg:absoluteerror"), NUMBERS, 1),
         (cat(leaf_estimation_iterations=1), BINARY, 2),
         (cat(leaf_estimation_iterations=10), BINARY, 1),
         (cat(), THREE, 1),
@@ -136,6 +136,15 @@ def assert_exact(model, labels, sums=None, rows=ROWS):
 )
 def test_membership_satisfies_exact_equations(recipe, labels, sums):
     assert_exact(fit(recipe, labels), labels, sums)
+
+
+def test_xgboosts_absolute_error_is_read_exactly_or_blocks_a_pass():
+    """Its leaves count rows in XGBoost 3.2, and no longer do in 3.4."""
+    model = fit(xgb(True, objective="reg:absoluteerror"), NUMBERS)
+    if xgboost.__version__.startswith("3.2.") or not read_equations(model, ROWS, NUMBERS).weakened:
+        assert_exact(model, NUMBERS, 1)
+    else:
+        assert 'release "scores"' in read_equations(model, ROWS, NUMBERS).weakened
 
 
 @pytest.mark.parametrize(
