@@ -79,7 +79,7 @@ class Audit:
         with self._step():
             case = self._case(lambda model, tables: None)
         selection = select(case)
-        varied = [each for each in case.tables.attributes if each.name not in case.tables.unread]
+        varied = case.tables.input_attributes
         variants = sum(len(each.values) - each.exact.mean() for each in varied)
         asks_variants = any({"sensitive", "queries"} <= each.needs for each in selection.all)
         queries = round(len(case.pool) * (1 + variants * asks_variants))
@@ -183,9 +183,7 @@ class Audit:
             release=case.release,
             hard=case.hard,
             tactics=self._options,
-            attributes=tuple(
-                each for each in case.tables.attributes if each.name not in case.tables.unread
-            ),
+            attributes=case.tables.input_attributes,
             training_size=case.training_size,
             stop=self._crew.halted,
         )

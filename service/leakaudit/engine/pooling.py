@@ -42,6 +42,10 @@ class Pooled:
     warnings: list[Notice]
     obstacles: list[Notice]
 
+    @property
+    def input_attributes(self) -> tuple[Attribute, ...]:
+        return tuple(each for each in self.attributes if each.name not in self.unread)
+
 
 def pool_tables(fitted: Fitted, options: Options) -> Pooled:
     _check_sizes(fitted.members)

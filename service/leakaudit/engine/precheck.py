@@ -27,7 +27,10 @@ def precheck(
                     "missing_option", f"The adversary {name!r} needs `{field}` in the request."
                 )
     if options.label is not None:
-        for field, names in (("features", options.features or []), ("sensitive", _flat(options))):
+        for field, names in (
+            ("features", options.features or []),
+            ("sensitive", options.sensitive_columns),
+        ):
             if find_column(options.label, names):
                 raise RequestError(
                     "label_reused",
@@ -39,7 +42,3 @@ def precheck(
         if columns is not None:
             for name in options.side_columns:
                 require_column(name, columns, table=table, role="named in the request")
-
-
-def _flat(options: Options) -> list[str]:
-    return [column for group in options.sensitive_groups for column in group.columns]

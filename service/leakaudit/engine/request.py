@@ -76,10 +76,13 @@ class Options(Tactics):
         return list({group.name: group for group in groups}.values())
 
     @property
+    def sensitive_columns(self) -> list[str]:
+        return [column for group in self.sensitive_groups for column in group.columns]
+
+    @property
     def side_columns(self) -> list[str]:
         """Columns that the audit needs whether or not the model reads them, the label aside."""
-        sensitive = [column for group in self.sensitive_groups for column in group.columns]
-        return list(dict.fromkeys([*sensitive, *self.never_features]))
+        return list(dict.fromkeys([*self.sensitive_columns, *self.never_features]))
 
     @property
     def never_features(self) -> list[str]:
