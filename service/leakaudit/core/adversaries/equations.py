@@ -8,7 +8,8 @@ from leakaudit.core.equations.solve import solve
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.results import Scores, Skipped
 
-COVER = 0.9
+MIN_COVER = 0.9
+"""The share of the training set that the candidates must be for a pass."""
 
 
 def score(evidence: Evidence) -> Scores | Skipped:
@@ -35,7 +36,7 @@ def _uncovered(evidence: Evidence, equations: Equations) -> str | None:
     """Some files state a total weight, which is no training size but may still be too large."""
     weight = max(system.fitted / system.share for system in equations.systems)
     known = evidence.training_size or evidence.model.description.resampled
-    if known or evidence.candidate_count >= COVER * weight:
+    if known or evidence.candidate_count >= MIN_COVER * weight:
         return None
     return (
         f"The model's sums run over about {weight:,.0f} rows, but there are only "
