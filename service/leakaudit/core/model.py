@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from leakaudit.core.arrays import Array, Bools, Floats
+from leakaudit.core.matches import Matches
 from leakaudit.core.results import Notice, Skipped
 from leakaudit.core.schema import Access, Strict, Task, Value
 
@@ -119,8 +120,8 @@ class Model(Protocol):
         """The sums over training rows that the model stores, as equations in membership."""
         return Skipped("This kind of model states no equations that leakaudit can read.")
 
-    def stored_rows(self, rows: pd.DataFrame) -> Floats | Skipped:
-        """How closely each row matches one that the model keeps; higher is closer."""
+    def stored_rows(self, rows: pd.DataFrame) -> Matches | Skipped:
+        """What looking the rows up among the rows and values that the model keeps finds."""
         return Skipped("This kind of model keeps no training rows that leakaudit can read.")
 
     def slopes(self, rows: pd.DataFrame, columns: Sequence[str]) -> Floats | Skipped:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from leakaudit.core.arrays import Array, Bools, Floats
 from leakaudit.core.errors import ModelError
+from leakaudit.core.matches import Matches
 from leakaudit.core.model import Description, Model
 from leakaudit.core.results import Skipped
 from leakaudit.models.outputs import Classes
@@ -81,7 +82,7 @@ class Aligned(Model):
     def equations(self, rows: pd.DataFrame, labels: Array) -> "Equations | Skipped":
         return self._model.equations(rows, labels)
 
-    def stored_rows(self, rows: pd.DataFrame) -> Floats | Skipped:
+    def stored_rows(self, rows: pd.DataFrame) -> Matches | Skipped:
         return self._model.stored_rows(rows)
 
     def slopes(self, rows: pd.DataFrame, columns: Sequence[str]) -> Floats | Skipped:

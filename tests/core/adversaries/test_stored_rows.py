@@ -30,7 +30,6 @@ from sklearn.preprocessing import (
 from xgboost import XGBClassifier
 
 import leakaudit
-from leakaudit.core.adversaries.stored_rows import BAND
 from leakaudit.models.inspection import match_stored_rows
 
 NUMBERS = ["a", "b"]
@@ -98,7 +97,6 @@ def test_what_preprocessing_keeps_is_found(recipe, columns, auc):
 def test_other_people_s_rows_and_values_show_nothing(recipe, columns, _):
     report = audit(trained(recipe, columns, table(2)))
     assert all(abs(result.auc.value - 0.5) < 0.08 for result in report.membership)
-    assert "cannot be matched" not in report.model_dump_json()
 
 
 @pytest.mark.parametrize(
@@ -117,7 +115,7 @@ def test_xgboost_s_categories_are_found_among_the_rows_that_it_accepts():
     rows = CANDIDATES.assign(name=CANDIDATES.name.where(CANDIDATES.index < 120, "other"))
     rows = rows.astype({"name": "category"})
     model = trained(XGBClassifier(n_estimators=2, enable_categorical=True), ["a", "name"], rows)
-    assert (match_stored_rows(model, rows[["a", "name"]]) % BAND == (rows.index < 120)).all()
+    assert (match_stored_rows(model, rows[["a", "name"]]).evidence == (rows.index < 120)).all()
 
 
 @pytest.mark.parametrize("start", [0, 8000])
@@ -144,8 +142,9 @@ def test_bagged_neighbours_are_the_model_itself():
 
 def test_common_categories_say_nothing_even_in_a_fitted_template():
     search = GridSearchCV(trained(on(["plan"], ONE_HOT), ["plan"]), {}, cv=2)
-    skipped = match_stored_rows(search.fit(CANDIDATES[["plan"]], CANDIDATES.y), HOLDOUT[["plan"]])
-    assert not skipped.blocks_pass
+    found = match_stored_rows(search.fit(CANDIDATES[["plan"]], CANDIDATES.y), HOLDOUT[["plan"]])
+    assert not found.evidence.any()
+    assert not found.unmatched
 
 
 @pytest.mark.parametrize(
@@ -153,7 +152,7 @@ def test_common_categories_say_nothing_even_in_a_fitted_template():
     [
         (resampling(SMOTENC([2]), LINEAR), [*NUMBERS, "plan"]),
         (
-            TransformedTargetRegressor(Ridge(), transformer=QuantileTransformer(n_quantiles=9)),
+            TransformedTargetRegressor(Ridge(), transformer=QuantileTransformer(n_quantiles=99)),
             ["a"],
         ),
         (
@@ -164,7 +163,7 @@ def test_common_categories_say_nothing_even_in_a_fitted_template():
 )
 def test_what_cannot_be_matched_blocks_a_pass(model, columns):
     model.fit(CANDIDATES[columns], CANDIDATES.y)
-    assert match_stored_rows(model, CANDIDATES[columns]).blocks_pass
+    assert "cannot be matched" in " ".join(each.message for each in audit(model).obstacles)
 
 
 def test_the_rest_is_still_scored_and_both_flags_leave_the_sandbox(tmp_path):

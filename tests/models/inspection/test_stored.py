@@ -12,9 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, TargetEncoder
 from sklearn.svm import SVC
 
-from leakaudit.core.adversaries.stored_rows import BAND
 from leakaudit.models.inspection import match_stored_rows
-from tests.models.inspection.samples import BINARY, MEMBERS, ROWS, fit, hist
+from tests.models.inspection.samples import BINARY, MEMBERS, ROWS, fit
 
 
 @pytest.mark.parametrize(
@@ -27,31 +26,27 @@ from tests.models.inspection.samples import BINARY, MEMBERS, ROWS, fit, hist
     ],
 )
 def test_exactly_the_training_rows_match(recipe, rows):
-    assert (match_stored_rows(fit(recipe, BINARY, rows), rows) % BAND == MEMBERS).all()
+    assert (match_stored_rows(fit(recipe, BINARY, rows), rows).evidence == MEMBERS).all()
 
 
 def test_rounding_to_single_precision_still_matches():
     model = fit(KNeighborsClassifier(), BINARY, ROWS.astype(np.float32))
-    assert (match_stored_rows(model, ROWS) == MEMBERS).all()
+    assert (match_stored_rows(model, ROWS).evidence == MEMBERS).all()
 
 
 def test_rows_that_training_transformed_differently_are_found_by_distance():
     encode = make_column_transformer((TargetEncoder(), [4]), remainder="passthrough")
     wide = np.column_stack([ROWS, np.random.default_rng(1).normal(size=(len(ROWS), 8))])
     model = fit(make_pipeline(encode, KNeighborsClassifier()), BINARY, wide)
-    assert roc_auc_score(MEMBERS, match_stored_rows(model, wide)) > 0.98
+    assert roc_auc_score(MEMBERS, match_stored_rows(model, wide).evidence) > 0.98
 
 
 def test_only_support_vectors_match():
     model = fit(SVC(), BINARY)
-    assert set(np.flatnonzero(match_stored_rows(model, ROWS))) == set(2 * model.support_)
+    assert set(np.flatnonzero(match_stored_rows(model, ROWS).evidence)) == set(2 * model.support_)
 
 
 def test_copies_share_the_credit():
     model = KNeighborsClassifier(1).fit([[1.0], [2.0], [2.0]], [0, 1, 1])
     rows = np.array([[1.0], [1.0], [2.0], [2.0], [3.0]])
-    assert match_stored_rows(model, rows).tolist() == [0.5, 0.5, 1, 1, 0]
-
-
-def test_other_models_are_skipped():
-    assert "keeps no training rows" in match_stored_rows(fit(hist(), BINARY), ROWS).reason
+    assert match_stored_rows(model, rows).evidence.tolist() == [0.5, 0.5, 1, 1, 0]

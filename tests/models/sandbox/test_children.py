@@ -169,7 +169,7 @@ def test_a_files_contents_are_read_as_a_live_objects_are(tmp_path):
         slopes = model.slopes(rows, ["hours"])
         assert slopes[1, 0] - slopes[0, 0] == pytest.approx(linear.coef_[0, 1])
     with opened(tmp_path / "neighbours") as model:
-        closeness = model.stored_rows(pd.concat([rows, rows + 0.005]))
+        closeness = model.stored_rows(pd.concat([rows, rows + 0.005])).evidence
         assert closeness[:300].min() > closeness[300:].max()
 
 

@@ -4,12 +4,15 @@
 its `predict` takes. Fields differ between library versions, so whatever goes wrong is a skip.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
-from leakaudit.core.arrays import Array, Floats
+from leakaudit.core.arrays import Array
 from leakaudit.core.equations import Equations
+from leakaudit.core.matches import Matches
 from leakaudit.core.results import Skipped
-from leakaudit.models.inspection import readers, size, stored
+from leakaudit.models.inspection import readers, size
+from leakaudit.models.inspection.kept.match import match
 from leakaudit.models.inspection.reading import Unreadable
 
 
@@ -21,10 +24,12 @@ def read_equations(estimator: Any, rows: Any, labels: Array) -> Equations | Skip
         return _skip(error)
 
 
-def match_stored_rows(estimator: Any, rows: Any) -> Floats | Skipped:
-    """How closely each row matches the rows or values kept, as `stored_rows.pack` sends it."""
+def match_stored_rows(
+    estimator: Any, rows: Any, beside: Mapping[str, Any] | None = None
+) -> Matches | Skipped:
+    """`beside` is whatever else the model's file holds, by name."""
     try:
-        return stored.match(estimator, rows)
+        return match(estimator, rows, beside or {})
     except Exception as error:
         return _skip(error)
 

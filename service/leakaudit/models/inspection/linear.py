@@ -112,11 +112,12 @@ def _optimum(model: Any, rows: Any, raw: Floats, labels: Array, fitted: float) -
 
 def _logistic_penalty(model: Any) -> tuple[float, float]:
     """Its strength, and the share of it that is L1."""
-    if model.penalty is None:
+    penalty = getattr(model, "penalty", "")  # gone since scikit-learn 1.10
+    if penalty is None:
         return 0.0, 0.0
     inverse = np.ravel(model.C_ if hasattr(model, "C_") else model.C)[0]
     mix = np.ravel(model.l1_ratio_ if hasattr(model, "C_") else model.l1_ratio)[0]
-    return 1 / inverse, {"l1": 1.0, "l2": 0.0}.get(model.penalty, mix or 0.0)
+    return 1 / inverse, {"l1": 1.0, "l2": 0.0}.get(penalty, mix or 0.0)
 
 
 def _class_weights(model: Any, labels: Array) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from leakaudit.core.arrays import Floats, Ints
 from leakaudit.core.results import Skipped
-from leakaudit.core.search_space import batches, with_numbers
+from leakaudit.core.search.space import batches, with_numbers
 from leakaudit.models.inspection.wrappers import parts
 
 NOT_LINEAR = Skipped("The model is not known to be linear.")

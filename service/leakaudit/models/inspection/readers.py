@@ -8,8 +8,8 @@ from leakaudit.core.equations import MAX_BYTES, Equations, Moments
 from leakaudit.models.inspection import forests, linear, size, summaries
 from leakaudit.models.inspection.boosting import catboost, lightgbm, replay, scikit, xgboost
 from leakaudit.models.inspection.boosting.booster import Booster
+from leakaudit.models.inspection.kept.rows import kept_rows
 from leakaudit.models.inspection.reading import Unreadable, is_a, library
-from leakaudit.models.inspection.stored import kept_rows
 from leakaudit.models.inspection.wrappers import Part, parts
 
 CROSS_FITTED = (

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from leakaudit.models.inspection.boosting import lightgbm, scikit
+from leakaudit.models.inspection.kept.rows import kept_rows
 from leakaudit.models.inspection.reading import is_a, library
-from leakaudit.models.inspection.stored import kept_rows
 from leakaudit.models.inspection.wrappers import Part, parts, resamples
 
 

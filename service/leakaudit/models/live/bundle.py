@@ -1,7 +1,7 @@
 """A dict that holds a model together with its column list, label encoder and preprocessing."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from leakaudit.core.errors import ModelError
 from leakaudit.core.model import Description, plain
 from leakaudit.core.results import Notice
 from leakaudit.core.schema import Value
+from leakaudit.core.wording import quoted
 from leakaudit.models.live.structure import is_a, is_estimator
 from leakaudit.models.options import FileOptions
 
@@ -25,6 +26,8 @@ class Extras:
     names: tuple[str, ...] | None = None
     classes: tuple[Value, ...] | None = None
     warnings: tuple[Notice, ...] = ()
+    unused: Mapping[str, Any] = field(default_factory=dict)
+    """Its other entries, which are handed out with the file."""
 
 
 class Bundle:
@@ -63,19 +66,21 @@ class Bundle:
         ]
         if loose and self._options.preprocess is None:
             raise self._ask(
-                f"holds preprocessing outside its model: {_listed(loose)}",
+                f"holds preprocessing outside its model: {quoted(loose)}",
                 "Set model_file.preprocess to the keys to apply, in order, or to [] if the tables "
                 "are already transformed; or save one Pipeline",
             )
         used = ", ".join(f"{key!r} ({role})" for key, role in self._used.items())
-        return Extras(names, classes, (Notice("bundle", f"Keys used from the bundle: {used}."),))
+        notice = Notice("bundle", f"Keys used from the bundle: {used}.")
+        unused = {key: item for key, item in self._items.items() if key not in self._used}
+        return Extras(names, classes, (notice,), unused)
 
     def _choose(self, option: str, role: str, fits: Callable[[str, Any], bool]) -> str | None:
         key: str | None = getattr(self._options, option)
         keys = [key] if key else [key for key, item in self._items.items() if fits(key, item)]
         if len(keys) > 1:
             raise self._ask(
-                f"has several entries that could be its {role}: {_listed(keys)}",
+                f"has several entries that could be its {role}: {quoted(keys)}",
                 f"Set model_file.{option} to one of them",
             )
         for key in keys:
@@ -89,12 +94,8 @@ class Bundle:
         return self._items[key]
 
     def _ask(self, problem: str, way_out: str) -> ModelError:
-        keys = _listed(list(self._items))
+        keys = quoted(self._items)
         return ModelError("ambiguous_bundle", f"The bundle (keys: {keys}) {problem}. {way_out}.")
-
-
-def _listed(keys: Sequence[str]) -> str:
-    return ", ".join(map(repr, keys[:20])) + (", …" if len(keys) > 20 else "")
 
 
 def _lists(key: str, item: Any, model: Description) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from leakaudit.core.arrays import Array, Bools, Floats
 from leakaudit.core.errors import Cancelled, ModelError
+from leakaudit.core.matches import Matches
 from leakaudit.core.model import Description, Inputs, Model
 from leakaudit.core.results import Notice, Skipped
 from leakaudit.models import inspection
@@ -18,10 +19,11 @@ from leakaudit.models.chunks import chunks
 from leakaudit.models.failures import explained
 from leakaudit.models.live.bundle import Bundle, Extras
 from leakaudit.models.live.estimator import Estimator, several_targets
-from leakaudit.models.live.predictor import Function, Predictor, positions
+from leakaudit.models.live.predictor import Function, Predictor
 from leakaudit.models.live.structure import is_a, library
 from leakaudit.models.options import FileOptions
 from leakaudit.models.origin import WAYS_OUT, Origin
+from leakaudit.tables.names import positions
 
 if TYPE_CHECKING:
     from leakaudit.core.equations import Equations
@@ -65,6 +67,7 @@ class LiveModel(Model):
         self._predictor = predictor
         self._advice = origin.advice
         self._closed = False
+        self._unused = extras.unused
         own = predictor.description
         # A bundle's label encoder renames the classes that a model with no scores answers in.
         self._renamed = dict(zip(own.classes or (), extras.classes or (), strict=False))
@@ -128,10 +131,10 @@ class LiveModel(Model):
         found: Equations | Skipped = self._inspect(inspection.read_equations, rows, labels)
         return found
 
-    def stored_rows(self, rows: pd.DataFrame) -> Floats | Skipped:
+    def stored_rows(self, rows: pd.DataFrame) -> Matches | Skipped:
         if self._predictor.subject is None:
             return super().stored_rows(rows)
-        found: Floats | Skipped = self._inspect(inspection.match_stored_rows, rows)
+        found: Matches | Skipped = self._inspect(inspection.match_stored_rows, rows, self._unused)
         return found
 
     def slopes(self, rows: pd.DataFrame, columns: Sequence[str]) -> Floats | Skipped:

@@ -11,6 +11,7 @@ import pandas as pd
 from leakaudit.core import equations
 from leakaudit.core.arrays import Array, Bools, Floats
 from leakaudit.core.errors import LimitError
+from leakaudit.core.matches import Matches
 from leakaudit.core.model import Description, Model
 from leakaudit.core.results import Notice, Skipped
 from leakaudit.models.chunks import chunks
@@ -87,8 +88,10 @@ class SandboxedModel(Model):
         reply = self._crew.call("equations", rows, labels, most_bytes=most, keep=True)
         return _skipped(reply) or equations.Equations.from_arrays(reply.arrays, len(rows))
 
-    def stored_rows(self, rows: pd.DataFrame) -> Floats | Skipped:
-        return self._floats((len(rows),), "stored_rows", rows)
+    def stored_rows(self, rows: pd.DataFrame) -> Matches | Skipped:
+        most = Matches.most_bytes(len(rows))
+        reply = self._crew.call("stored_rows", rows, most_bytes=most, keep=True)
+        return _skipped(reply) or Matches.from_arrays(reply.arrays, len(rows))
 
     def slopes(self, rows: pd.DataFrame, columns: Sequence[str]) -> Floats | Skipped:
         return self._floats((None, len(columns)), "slopes", rows, list(columns))

@@ -15,18 +15,13 @@ TREES_FIELD, LEAF_WEIGHTS_FIELD = 1, 9
 
 
 def read(model: Any, rows: Any) -> Booster:
-    import catboost
-
-    def pool(rows: Any) -> Any:
-        return catboost.Pool(rows, cat_features=model.get_cat_feature_indices(), thread_count=1)
-
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise Unreadable("CatBoost's text and embedding features differ in training and in use.")
     settings = model.get_all_params()
     sizes = model.get_tree_leaf_counts().astype(int)
     masses = np.split(_leaf_weights(model, sizes.sum()), np.cumsum(sizes)[:-1])
     values = model.get_leaf_values().reshape(sizes.sum(), -1) * model.get_scale_and_bias()[0]
-    masks = _stable_splits(model, settings, pool(head(rows, PROBE)))
+    masks = _stable_splits(model, settings, rows)
     stable = all(mask == -1 for mask in masks)
     replays = stable and values.shape[1] == 1
     weights: Floats | None = np.array(settings.get("class_weights") or [1.0])
@@ -54,7 +49,7 @@ def read(model: Any, rows: Any) -> Booster:
         rounds.append([Tree(value, None, merged, None, steps, settings["l2_leaf_reg"] * steps)])
 
     def route(rows: Any) -> Iterator[Ints]:
-        inputs = pool(rows)
+        inputs = _pool(model, rows)
 
         def leaves(first: int, last: int) -> Any:
             return model.calc_leaf_indexes(inputs, first, last, thread_count=1)
@@ -63,12 +58,24 @@ def read(model: Any, rows: Any) -> Booster:
         return (leaves & mask for leaves, mask in zip(batches, masks, strict=True))
 
     def raw(rows: Any) -> Any:
-        return model.predict(pool(rows), prediction_type="RawFormulaVal", thread_count=1)
+        return model.predict(_pool(model, rows), prediction_type="RawFormulaVal", thread_count=1)
 
     classes = 0 if weights is None or len(weights) == 1 else len(weights)
     return Booster(
         rounds, route, raw if replays else None, loss if newton else None, classes, weights
     )
+
+
+def splits(model: Any, rows: Any) -> list[list[str]]:
+    """Each tree's, as text. One on the statistics of categories a and b starts with "{a, b}"."""
+    probe = _pool(model, head(rows, PROBE))
+    return [model._get_tree_splits(tree, probe) for tree in range(model.tree_count_)]
+
+
+def _pool(model: Any, rows: Any) -> Any:
+    import catboost
+
+    return catboost.Pool(rows, cat_features=model.get_cat_feature_indices(), thread_count=1)
 
 
 def _leaf_weights(model: Any, leaves: int) -> Floats:
@@ -89,7 +96,7 @@ def _leaf_weights(model: Any, leaves: int) -> Floats:
     return np.frombuffer(buffer, "<f8", leaves, vector + 4)
 
 
-def _stable_splits(model: Any, settings: dict[str, Any], probe: Any) -> list[int]:
+def _stable_splits(model: Any, settings: dict[str, Any], rows: Any) -> list[int]:
     """For each tree, the bits of a leaf's number that were the same in training.
 
     A split on a category's target statistics saw other statistics then, so its sides are merged.
@@ -97,8 +104,8 @@ def _stable_splits(model: Any, settings: dict[str, Any], probe: Any) -> list[int
     if not model.get_cat_feature_indices():
         return [-1] * model.tree_count_
     masks = []
-    for tree in range(model.tree_count_):
-        moving = ["type=" in split for split in model._get_tree_splits(tree, probe)]
+    for tree in splits(model, rows):
+        moving = [split.startswith("{") for split in tree]
         if any(moving) and settings["grow_policy"] != "SymmetricTree":
             masks.append(0)
         else:

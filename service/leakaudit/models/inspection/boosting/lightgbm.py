@@ -1,6 +1,7 @@
 """LightGBM, from the text form of its model."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -54,6 +55,17 @@ def read(model: Any, labels: Array) -> Booster:
 def rows_fitted(model: Any) -> int | None:
     fields, settings = _parse(getattr(model, "booster_", model).model_to_string(num_iteration=1))
     return int(_numbers(fields[0]["leaf_count"]).sum()) if _rate(settings) == 1 else None
+
+
+def cuts(native: Any) -> dict[int, list[float]]:
+    """The thresholds of the splits on each numeric column."""
+    found = defaultdict(list)
+    for tree in _parse(native.model_to_string(num_iteration=-1))[0]:
+        splits = (tree[name].split() for name in ("split_feature", "threshold", "decision_type"))
+        for column, threshold, kind in zip(*splits, strict=True):
+            if int(kind) % 2 == 0:
+                found[int(column)].append(float(threshold))
+    return found
 
 
 def _parse(text: str) -> tuple[list[dict[str, str]], dict[str, str]]:

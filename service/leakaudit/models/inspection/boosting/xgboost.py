@@ -1,6 +1,7 @@
 """XGBoost, from the JSON form of its model. Its leaves state hessian sums but no counts."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -56,6 +57,18 @@ def read(model: Any) -> Booster:
         # A native file forgets its settings, and reports the default of 1.
         float(settings["subsample"]) if float(settings["subsample"]) < 1 else None,
     )
+
+
+def cuts(native: Any) -> dict[int, list[np.float32]]:
+    """The thresholds of the splits on each numeric column."""
+    booster = json.loads(native.save_raw("json"))["learner"]["gradient_booster"]
+    found = defaultdict(list)
+    for tree in booster.get("gbtree", booster)["model"].get("trees", ()):
+        names = ("split_indices", "split_conditions", "split_type", "left_children")
+        for column, threshold, kind, left in zip(*map(tree.get, names), strict=True):
+            if left >= 0 and kind == 0:
+                found[column].append(np.float32(threshold))
+    return found
 
 
 def _loss(objective: dict[str, Any], outputs: int) -> tuple[losses.Loss | None, int]:

@@ -1,16 +1,12 @@
-"""Looking rows up in whatever a model keeps of its training data as it was."""
+"""Estimators that keep whole training rows."""
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from leakaudit.core.adversaries.stored_rows import UNMATCHED, pack
 from leakaudit.core.arrays import Array, Floats
-from leakaudit.core.results import Skipped
-from leakaudit.models.inspection import values
-from leakaudit.models.inspection.nesting import walk
-from leakaudit.models.inspection.reading import Unreadable, dense, is_a
+from leakaudit.models.inspection.reading import dense, is_a
 from leakaudit.models.inspection.wrappers import parts
 
 FIELDS = {
@@ -45,44 +41,18 @@ def kept_rows(estimator: Any) -> Any | None:
     return kept if kept.shape[0] else None
 
 
-def match(estimator: Any, rows: Any) -> Floats | Skipped:
-    """Each row's evidence of being kept, whole or in part, as `stored_rows.pack` sends it."""
-    closeness: list[Floats] = []
-    evidence: Any = 0.0
-    unmatched = []
-    for inner, feed in walk(estimator, lambda: rows):
-        kept, look_up = kept_rows(inner), values.lookup(inner)
-        if kept is None and look_up is None:
-            continue
-        try:
-            if feed is None:
-                raise Unreadable
-            if look_up:
-                evidence = sum(look_up(inner, feed()), evidence)
-            else:
-                closeness.append(_closeness(kept, feed()))
-        except Exception:  # What the other parts show still counts.
-            unmatched.append(type(inner).__name__)
-    if closeness or np.ptp(evidence) > 0:
-        return pack(
-            evidence + (np.max(closeness, axis=0) if closeness else 0),
-            preprocessing=not all(_keeps_rows(part.estimator) for part in parts(estimator)),
-            partial=bool(unmatched),
-        )
-    if unmatched:
-        return Skipped(UNMATCHED.format(part=f"The model's {unmatched[0]}"), blocks_pass=True)
-    return Skipped("The model keeps no training rows, nor values that set any audited row apart.")
-
-
-def _keeps_rows(estimator: Any) -> bool:
+def predicts_from_rows(estimator: Any) -> bool:
     """Whether it predicts from kept rows, itself or as a committee of models that do."""
-    members = getattr(estimator, "estimators_", ())
-    if len(members):
-        return all(_keeps_rows(part.estimator) for each in members for part in parts(each))
-    return kept_rows(estimator) is not None
+    finals = [part.estimator for part in parts(estimator)]
+    return all(
+        all(map(predicts_from_rows, final.estimators_))
+        if len(getattr(final, "estimators_", ()))
+        else kept_rows(final) is not None
+        for final in finals
+    )
 
 
-def _closeness(kept: Any, rows: Any) -> Floats:
+def closeness(kept: Any, rows: Any) -> Floats:
     """Kept copies of each row over its copies in the pool, which may be in either set."""
     from scipy.spatial import KDTree
 
@@ -99,13 +69,13 @@ def _closeness(kept: Any, rows: Any) -> Floats:
     distance, nearest = tree.query(rows, distance_upper_bound=TOLERANCE)
     matched = np.isfinite(distance)
     claims = np.bincount(nearest[matched], minlength=len(points))
-    closeness = np.zeros(len(rows))
-    closeness[matched] = np.minimum(copies[nearest[matched]] / claims[nearest[matched]], 1)
+    found = np.zeros(len(rows))
+    found[matched] = np.minimum(copies[nearest[matched]] / claims[nearest[matched]], 1)
     if 2 * np.count_nonzero(claims) < len(points):
         # Steps such as target encoding and randomised PCA treat a row a little differently in
         # training, so its stored copy may be merely near.
-        closeness[~matched] = -tree.query(rows[~matched], eps=2)[0]
-    return closeness
+        found[~matched] = -tree.query(rows[~matched], eps=2)[0]
+    return found
 
 
 def _matrix(rows: Any) -> Array:

@@ -39,6 +39,15 @@ def walk(estimator: Any, feed: Feed | None) -> Iterator[tuple[Any, Feed | None]]
             waiting.append((inner, routes.get(id(inner), otherwise)))
 
 
+def inside(estimator: Any) -> list[Any]:
+    """The estimator and all those that it holds."""
+    return [each for each, _ in walk(estimator, None)]
+
+
+def is_wrapper(estimator: Any) -> bool:
+    return is_a(estimator, *PASS_ON, "Pipeline", "ColumnTransformer", "IterativeImputer")
+
+
 def _estimators(value: Any) -> Iterator[Any]:
     if isinstance(value, dict):
         value = list(value.values())
@@ -70,6 +79,12 @@ def _routes(outer: Any, feed: Feed) -> Iterator[tuple[Any, Feed | None]]:
     elif is_a(outer, "BaseBagging") and "estimators_" in fields:
         for member, columns in zip(outer.estimators_, outer.estimators_features_, strict=True):
             yield member, partial(_columns, feed, columns)
+    elif is_a(outer, "BaseHistGradientBoosting") and "_bin_mapper" in fields:
+        yield outer._bin_mapper, lambda: outer._preprocess_X(feed(), reset=False)
+    elif is_a(outer, "_CalibratedClassifier"):
+        scores = cache(partial(_scores, outer.estimator, feed))
+        for place, calibrator in enumerate(outer.calibrators):
+            yield calibrator, partial(_columns, scores, [place])
     elif is_a(outer, "RFE"):
         yield fields.get("estimator_"), _after(outer, feed)
     elif is_a(outer, "_BaseStacking"):
@@ -80,6 +95,13 @@ def _routes(outer: Any, feed: Feed) -> Iterator[tuple[Any, Feed | None]]:
 
 def _after(step: Any, feed: Feed) -> Feed:
     return cache(lambda: step.transform(feed()))
+
+
+def _scores(estimator: Any, feed: Feed) -> Any:
+    """What a calibrator is given: one column for each class, or one in all for two."""
+    method = getattr(estimator, "decision_function", None) or estimator.predict_proba
+    scores = np.column_stack([method(feed())])
+    return scores[:, 1:] if scores.shape[1] == 2 else scores
 
 
 def _columns(feed: Feed, columns: Any) -> Any:

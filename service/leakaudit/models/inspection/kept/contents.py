@@ -1,0 +1,99 @@
+"""The numbers and texts inside any object: whatever pickling it would write."""
+
+import io
+import pickle
+from collections.abc import Collection, Container, Mapping
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from leakaudit.core.arrays import Floats
+from leakaudit.models.inspection.kept.columns import split
+from leakaudit.models.inspection.reading import is_a
+
+ENTRY_BYTES = 64
+"""About what a leaf takes in a booster's serialised form."""
+LONGEST_TEXT = 4096
+
+
+class Contents:
+    def __init__(self, thing: Any, elsewhere: Container[int]) -> None:
+        """`elsewhere` has the ids of objects to leave unopened."""
+        reader = _Reader(elsewhere)
+        reader.dump([thing])
+        self.listed = max(map(len, reader.numbers), default=0)
+        """The length of its longest list of numbers, repeats and infinite ends included."""
+        numbers = pd.unique(np.concatenate([np.empty(0), *reader.numbers]))
+        self.numbers: Floats = numbers[np.isfinite(numbers)]
+        self.texts = pd.Index(list(reader.texts), dtype=str)
+        self.sealed = reader.sealed
+        """Entries in a form that cannot be looked into."""
+
+
+class _Reader(pickle.Pickler):
+    """Pickle offers each object to `persistent_id`, and opens only those that it declines."""
+
+    def __init__(self, elsewhere: Container[int]) -> None:
+        super().__init__(io.BytesIO())
+        self.numbers: list[Floats] = []
+        self.texts: set[str] = set()
+        self.sealed = 0
+        self._elsewhere = elsewhere
+
+    def persistent_id(self, thing: Any) -> int | None:
+        if id(thing) in self._elsewhere or isinstance(thing, type | FunctionType | ModuleType):
+            return 0
+        if is_a(thing, "RandomState", "Generator", "dtype", "BinaryTree64"):
+            return 0  # A neighbour tree only indexes rows that its estimator keeps too.
+        if is_a(thing, "BSpline"):
+            self._add(thing.t[thing.k : len(thing.t) - thing.k])  # its outer knots are made up
+        elif sparse.issparse(thing):
+            self._add(thing.tocoo().data)
+        elif isinstance(thing, bytes | bytearray | str):
+            self.sealed += len(thing) // ENTRY_BYTES if _is_sealed(thing) else 0
+        elif isinstance(thing, pd.DataFrame | pd.Series):
+            for each in (*thing.axes, *(cells for _, cells in pd.DataFrame(thing).items())):
+                self._add(each)
+        elif isinstance(thing, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
+            return self._add(thing)
+        else:
+            if isinstance(thing, Mapping):
+                self._add(list(thing))
+                self._add(list(thing.values()))
+            elif isinstance(thing, list | tuple | set | frozenset):
+                self._add(list(thing))
+            return None
+        return 0
+
+    def _add(self, values: Collection[Any]) -> int | None:
+        """Take the single values among `values`. None if there are others, which need opening."""
+        others = False
+        if not isinstance(values, list):
+            values = np.ravel(np.asarray(values))
+            if values.dtype.kind in "VSc":  # such as a tree's nodes
+                self.sealed += len(values)
+                return 0
+        if isinstance(values, list) or values.dtype == object:
+            single = [_spelt(each) for each in values if _is_single(each)]
+            values, others = np.array(single, object), len(single) < len(values)
+        if len(values):
+            numbers, texts = split(values)
+            self.numbers.append(numbers)
+            self.texts.update(texts.tolist())
+        return None if others else 0
+
+
+def _is_sealed(value: Any) -> bool:
+    longest = LONGEST_TEXT if isinstance(value, str) else ENTRY_BYTES
+    return isinstance(value, bytes | bytearray | str) and len(value) > longest
+
+
+def _is_single(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and not _is_sealed(value)
+
+
+def _spelt(value: Any) -> Any:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
