@@ -16,7 +16,7 @@ from scipy.special import expit, ndtr, ndtri
 
 import leakaudit
 from benchmarks.common import markdown_table, pipeline_for, public_table
-from leakaudit.core.judge import judge_scores
+from leakaudit.core.judge import Truth, judge_scores
 from leakaudit.core.results import Scores
 
 
@@ -33,8 +33,8 @@ def coverage(rows, advantage, trials):
     for _ in range(trials):
         members = rng.permutation(2 * rows) < rows
         values = rng.normal(size=2 * rows) + shift * members
-        fitted = judge_scores(Scores(values), members, fprs=[0.01])
-        fixed = judge_scores(Scores(values, values > shift / 2), members, fprs=[])
+        fitted = judge_scores(Scores(values), Truth.of(members), fprs=[0.01])
+        fixed = judge_scores(Scores(values, values > shift / 2), Truth.of(members), fprs=[])
         figures = fixed.advantage, fitted.advantage, fitted.auc, fitted.detections[0.01].tpr
         covered += [
             figure.estimate.low <= truth <= figure.estimate.high

@@ -96,7 +96,7 @@ def local_audit(
     trust: bool = False,
     progress: Callable[[float, str], None] | None = None,
 ) -> Audit:
-    if isinstance(model, str) and model.startswith(("http://", "https://")):
+    if isinstance(model, str) and model.lower().startswith(("http://", "https://")):
         model = parse(Endpoint, {"url": model})
     runtime = Runtime(
         cores=cores if cores and cores > 0 else usable_cores(),

@@ -9,12 +9,13 @@ from scipy.optimize import minimize
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 
-from leakaudit.core import search_space, signals
+from leakaudit.core import signals
 from leakaudit.core.model import Column, Description, Inputs
-from leakaudit.core.search import worst_answers
-from leakaudit.core.search_ball import Ball
-from leakaudit.core.search_slopes import estimate_slopes
-from leakaudit.core.search_space import space_of
+from leakaudit.core.search import space as search_space
+from leakaudit.core.search.ball import Ball
+from leakaudit.core.search.slopes import estimate_slopes
+from leakaudit.core.search.space import space_of
+from leakaudit.core.search.worst import worst_answers
 from leakaudit.core.tactics import Robustness
 from tests.evidence import evidence_of
 

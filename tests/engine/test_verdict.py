@@ -3,9 +3,13 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import leakaudit
@@ -174,6 +178,41 @@ def test_columns_in_another_order_than_in_training_do_not_pass():
 
     assert (codes(wrong.obstacles), right.verdict) == ({"column_order"}, "fail")
     assert "looks_untrained" in codes(wrong.warnings) - codes(right.warnings)
+
+
+@pytest.mark.parametrize("trained", ["abcdef", "abcefd", "bcadef", "bacdfe", "bcaefd"])
+def test_several_columns_out_of_order_do_not_pass(trained):
+    def widened(table, seed):
+        d, e, f = np.random.default_rng(seed).normal(size=(3, 2000))
+        return table.drop(columns="smoker").assign(d=d, e=e, f=f)
+
+    candidates, holdout = widened(CANDIDATES, 5), widened(HOLDOUT, 6)
+    model = KNeighborsClassifier(3).fit(candidates[[*trained]].to_numpy(), candidates.y)
+
+    report = quick_audit(model, candidates, holdout)
+
+    assert (report.verdict == "fail") == (trained == "abcdef")
+    assert report.verdict != "pass"
+
+
+def test_dates_that_reach_a_hidden_encoder_as_text_do_not_pass():
+    def dated(table, first):
+        hours = np.random.default_rng(0).permutation(4000)[first::2]
+        return table.assign(seen=pd.Timestamp("2020") + pd.to_timedelta(hours, "h"))
+
+    def as_text(table):
+        return table.assign(seen=table.seen.astype(str))
+
+    candidates, holdout = dated(CANDIDATES, 0), dated(HOLDOUT, 1)
+    hidden = FunctionTransformer(lambda column: column.astype(object))
+    encode = make_pipeline(hidden, OneHotEncoder(handle_unknown="ignore"))
+    columns = make_column_transformer((encode, ["seen"]), remainder="passthrough")
+    model = fitted(make_pipeline(columns, LogisticRegression(C=100)), candidates)
+
+    misfed = quick_audit(model, as_text(candidates), as_text(holdout), release="scores")
+
+    assert quick_audit(model, candidates, holdout, release="scores").verdict == "fail"
+    assert codes(misfed.obstacles) == {"dates_as_text"}
 
 
 def test_an_unnamed_model_that_saw_neither_set_passes_with_a_doubt():

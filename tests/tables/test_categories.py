@@ -18,7 +18,7 @@ from leakaudit.core.model import Inputs
 from leakaudit.models.live import open_live
 from leakaudit.tables import as_table, read_table
 from leakaudit.tables.convert import uncoded
-from tests.tables.test_fitting import fit, fit_column, said
+from tests.tables.test_fitting import blocking, fit, fit_column, said
 
 RNG = np.random.default_rng(0)
 # The holdout has a few values that training lacks.
@@ -77,7 +77,7 @@ def test_predictions_are_the_models_own_on_the_original_frame(kind, way, tmp_pat
     estimator = encoded()
     model, fitted, frame = fitted_to(estimator, KINDS[kind], way, tmp_path / "table")
     np.testing.assert_allclose(model.predict(fitted.rows), estimator.predict_proba(frame))
-    assert (list(said(fitted)), fitted.obstacles) == (["no_labels"], [])
+    assert (said(fitted), blocking(fitted)) == ({}, [])
     assert fitted.rows.equals(fitted_to(encoded(), KINDS[kind])[1].rows)
     # A reference trained on the holdout must learn the values that the model never saw.
     reference = model.retrain(fitted.rows, LABELS, ~fitted.members, 0)
@@ -113,7 +113,7 @@ def test_a_strict_encoder_refuses_only_the_bins_that_it_never_saw():
 def test_candidates_that_the_model_does_not_know_block_a_pass(unknown, blocks):
     values = ["secret"] * unknown + ["a"] * (100 - unknown)
     fitted = fit_column(values, values, kind="text", categories=("a", "b"))
-    assert [notice.code for notice in fitted.obstacles] == ["unknown_categories"] * blocks
+    assert blocking(fitted) == ["unknown_categories"] * blocks
     assert ("unknown_categories" in said(fitted)) == (unknown == 10)
     assert "secret" not in str(fitted.obstacles)
 
@@ -128,14 +128,14 @@ def test_candidates_that_the_model_does_not_know_block_a_pass(unknown, blocks):
 )
 def test_an_encoder_may_keep_few_categories_by_design(estimator, values):
     _, fitted, _ = fitted_to(estimator, values)
-    assert (list(said(fitted)), fitted.obstacles) == (["no_labels"], [])
+    assert (said(fitted), blocking(fitted)) == ({}, [])
 
 
 @pytest.mark.parametrize(("inside", "outside", "blocks"), [(0, 4, 0), (0, 8, 1), (10, 12, 0)])
 def test_refusing_more_of_the_holdout_blocks_a_pass(inside, outside, blocks):
     sides = [["new"] * count + ["a"] * (100 - count) for count in (inside, outside)]
     fitted = fit_column(*sides, kind="text", categories=("a",), strict=True)
-    assert [notice.code for notice in fitted.obstacles] == ["holdout_refused"] * blocks
+    assert blocking(fitted) == ["holdout_refused"] * blocks
     assert fitted.censored == ["x"]
 
 
@@ -143,7 +143,7 @@ def test_new_ids_are_no_spelling_problem_and_a_recoded_holdout_is_not_hidden():
     ids = [f"id{number}" for number in range(100)]
     fitted = fit_column(ids[:50], ids[50:], kind="category", categories=ids[:50])
     assert "an id" in said(fitted)["new_categories"]
-    assert (fitted.censored, fitted.obstacles) == (["x"], [])
+    assert (fitted.censored, blocking(fitted)) == (["x"], [])
     fitted = fit_column(["M", "F"] * 25, ["1", "2"] * 25, kind="category", categories=("F", "M"))
     assert "code the column alike" in said(fitted)["new_categories"]
     assert fitted.censored == []

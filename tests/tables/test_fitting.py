@@ -31,6 +31,10 @@ def said(fitted):
     return {warning.code: warning.message for warning in fitted.warnings}
 
 
+def blocking(fitted):
+    return [obstacle.code for obstacle in fitted.obstacles if obstacle.code != "no_labels"]
+
+
 def test_columns_are_matched_by_name_and_the_rest_listed(people):
     holdout = people[people.columns[::-1]].rename(columns=lambda name: f" {name.upper()}")
     names = ("job", "age", "income")
@@ -97,7 +101,7 @@ def test_without_labels_on_one_side_neither_has_them(people, lacking):
     fitted = fit(bare, bare) if lacking == "both" else fit(people, holdout, label="y")
     assert fitted.labels is None
     assert list(fitted.rows) == list(bare)
-    assert "understate" in said(fitted)["no_labels"]
+    assert "understate" in fitted.obstacles[0].message
 
 
 def test_rows_without_a_label_are_left_out_and_keep_their_numbers(people):
@@ -154,7 +158,7 @@ def test_what_cannot_be_settled_names_its_option(candidates, holdout, column, ca
 
 def test_months_that_the_model_never_saw_block_a_pass_and_are_no_error():
     fitted = fit_column(["may"] * 50, ["nov"] * 40, kind="text", categories=("aug",))
-    assert "50 of 50 candidates" in fitted.obstacles[0].message
+    assert "50 of 50 candidates" in fitted.obstacles[-1].message
 
 
 def test_a_stray_word_among_numbers_is_pointed_out():

@@ -148,7 +148,7 @@ def test_workbook_with_notes_a_title_and_an_offset(people, saved):
 def test_workbook_with_two_tables_asks_which(people, saved):
     path = saved(lambda file: workbook(file, train=people, test=people[:2]))
     for options in (ReadOptions(), ReadOptions(sheet="tset")):
-        with pytest.raises(TableError, match=r"table\.sheet.*'train', 'test'"):
+        with pytest.raises(TableError, match=r"table\.sheet.*'train' or 'test'"):
             read_table(path, options)
     assert len(read_table(path, ReadOptions(sheet="test"))) == 2
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from leakaudit import __version__
-from leakaudit.cli import audit, demo, operate
+from leakaudit.cli import audit, demo, keys, operate
 from leakaudit.cli.exits import ERROR
 from leakaudit.core.errors import AuditError
 
@@ -16,7 +16,7 @@ app.command()(audit.audit)
 app.command()(demo.demo)
 app.command()(operate.serve)
 app.command()(operate.worker)
-app.add_typer(operate.keys, name="keys")
+app.add_typer(keys.app, name="keys")
 
 
 def _show_version(wanted: bool) -> None:
@@ -38,9 +38,9 @@ def main() -> None:
     try:
         app(prog_name="leakaudit")
     except AuditError as error:
-        from leakaudit.report.text import plain
+        from leakaudit.core.wording import printable
 
-        typer.echo(f"Error: {plain(error.detail)}", err=True)
+        typer.echo(f"Error: {printable(error.detail)}", err=True)
         sys.exit(ERROR)
     except Exception:  # Python's own status for a crash is 1, which here means a failed audit
         traceback.print_exc()

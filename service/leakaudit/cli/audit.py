@@ -43,7 +43,7 @@ def audit(
         Names, Option(metavar="COLUMN", help="Saved predictions, in place of a model. Repeatable.")
     ] = None,
     protocol: Annotated[
-        str | None, Option(metavar="mlflow|v2|v1|json", help="The endpoint's protocol.")
+        str | None, Option(metavar="NAME", help="The endpoint's protocol.", show_default="mlflow")
     ] = None,
     header_env: Annotated[
         Names,

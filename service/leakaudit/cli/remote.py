@@ -1,7 +1,6 @@
 """An audit on a leakaudit service, over HTTP."""
 
 import os
-import time
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import httpx
+import tenacity
 
 from leakaudit.cli.commission import Commission
 from leakaudit.core.errors import AuditError, RequestError
@@ -16,7 +16,7 @@ from leakaudit.engine.report import Report
 
 TIMEOUT = httpx.Timeout(300, connect=10)
 WAIT = {"Prefer": "wait=1"}  # short, so that the progress bar moves
-PAUSES = (0.5, 1, 2, 4, 8, 15, 30)
+PATIENCE_SECONDS = 60
 
 
 class Unavailable(AuditError):
@@ -72,13 +72,14 @@ class Service:
         report = Report.model_validate_json(self._call("GET", f"{address}/report").content)
         return report, lambda: self._call("GET", f"{address}/records").content
 
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type(Unavailable),
+        wait=tenacity.wait_exponential(0.5, max=15),
+        stop=tenacity.stop_after_delay(PATIENCE_SECONDS),
+        reraise=True,
+    )
     def _poll(self, address: str) -> Any:
         """An accepted audit outlives a restart of the service, so waiting for it should too."""
-        for pause in PAUSES:
-            try:
-                return self._call("GET", address, headers=WAIT).json()
-            except Unavailable:
-                time.sleep(pause)
         return self._call("GET", address, headers=WAIT).json()
 
     def _call(self, method: str, path: str, **options: Any) -> httpx.Response:

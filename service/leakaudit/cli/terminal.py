@@ -11,10 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from leakaudit.core.results import Estimate
+from leakaudit.core.wording import percent, percent_range, printable, setting
 from leakaudit.engine.report import MembershipResult, Report
 from leakaudit.report.advice import advise
 from leakaudit.report.summary import title
-from leakaudit.report.text import percent, percent_range, plain, setting
 
 if TYPE_CHECKING:
     from leakaudit.engine.audit import Preview
@@ -36,7 +36,7 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
     columns = stage, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task("Starting", total=1)
-        yield lambda share, text: bar.update(task, completed=share, description=plain(text))
+        yield lambda share, text: bar.update(task, completed=share, description=printable(text))
 
 
 def show_report(report: Report) -> None:
@@ -75,7 +75,7 @@ def show_preview(preview: "Preview") -> None:
     }
     grid = Table.grid(padding=(0, 2))
     for name, value in facts.items():
-        grid.add_row(Text(name, "bold"), Text(plain(value or "none")))
+        grid.add_row(Text(name, "bold"), Text(printable(value or "none")))
     out.print(grid)
     _bullets(out, "Skipped", (f"{name}: {reason}" for name, reason in preview.skipped.items()))
 
@@ -105,7 +105,7 @@ def _attributes(report: Report) -> Table:
     for result in report.attribute:
         accuracies = result.member_accuracy, result.holdout_accuracy, result.baseline_accuracy
         table.add_row(
-            Text(plain(result.column)),
+            Text(printable(result.column)),
             result.adversary,
             _with_range(result.advantage),
             "–" if result.predicted_advantage is None else percent(result.predicted_advantage),
@@ -129,7 +129,7 @@ def _with_range(estimate: Estimate) -> Text:
 def _bullets(out: Console, heading: str, lines: Iterable[str]) -> None:
     grid = Table.grid(padding=(0, 1))
     for line in lines:
-        grid.add_row("-", Text(plain(line), overflow="fold"))
+        grid.add_row("-", Text(printable(line), overflow="fold"))
     if grid.row_count:
         out.print(heading, style="bold")
         out.print(grid)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from leakaudit.core import learners
 from leakaudit.core.arrays import Floats
 from leakaudit.core.attribute import Attribute
 from leakaudit.core.evidence import Evidence
+from leakaudit.core.learning.trees import forest
 
 TREES = 32
 PRIOR_WEIGHT = 0.02
@@ -19,7 +19,7 @@ def imputed(evidence: Evidence, attribute: Attribute) -> Floats:
         visible = pool.encoded[:, ~pool.rows.columns.isin(attribute.values.columns)]
         features = np.column_stack([visible, evidence.labels.astype(np.float32)])
         votes = [
-            learners.forest(
+            forest(
                 features[known],
                 attribute.truth[known],
                 features[judged],

@@ -1,50 +1,32 @@
-"""Every adversary, in the order of a report."""
+"""Every adversary, in the order of a report. Each is the `ADVERSARY` of the module named."""
 
-from leakaudit.core.adversaries import (
-    attribute_equations,
-    attribute_oracle,
-    boundary,
-    bounded_loss,
-    colluding,
-    confidence,
-    equations,
-    fused,
-    general,
-    imputed,
-    learned,
-    lira,
-    multi_query_reduction,
-    quantile,
-    rmia,
-    robust,
-    stored_rows,
-    threshold,
-    threshold_retrained,
-    threshold_train_only,
-    uniform_reduction,
-)
+from importlib import import_module
+
 from leakaudit.core.adversary import AttributeAdversary, MembershipAdversary
 
-ADVERSARIES: tuple[MembershipAdversary | AttributeAdversary, ...] = (
-    bounded_loss.ADVERSARY,
-    threshold.ADVERSARY,
-    threshold_train_only.ADVERSARY,
-    threshold_retrained.ADVERSARY,
-    confidence.ADVERSARY,
-    robust.ADVERSARY,
-    boundary.ADVERSARY,
-    colluding.ADVERSARY,
-    attribute_oracle.ADVERSARY,
-    lira.ADVERSARY,
-    rmia.ADVERSARY,
-    quantile.ADVERSARY,
-    learned.ADVERSARY,
-    equations.ADVERSARY,
-    stored_rows.ADVERSARY,
-    fused.ADVERSARY,
-    general.ADVERSARY,
-    imputed.ADVERSARY,
-    attribute_equations.ADVERSARY,
-    uniform_reduction.ADVERSARY,
-    multi_query_reduction.ADVERSARY,
+_MODULES = (
+    "bounded_loss",
+    "threshold",
+    "threshold_train_only",
+    "threshold_retrained",
+    "confidence",
+    "robust",
+    "boundary",
+    "colluding",
+    "attribute_oracle",
+    "lira",
+    "rmia",
+    "quantile",
+    "learned",
+    "equations",
+    "stored_rows",
+    "fused",
+    "general",
+    "imputed",
+    "attribute_equations",
+    "uniform_reduction",
+    "multi_query_reduction",
+)
+ADVERSARIES: tuple[MembershipAdversary | AttributeAdversary, ...] = tuple(
+    import_module(f"leakaudit.core.adversaries.{name}").ADVERSARY for name in _MODULES
 )

@@ -32,6 +32,12 @@ def loss(predictions: Floats, labels: Array) -> Floats:
     return np.asarray(-np.log(np.maximum(label_probability(predictions, labels), 1e-15)))
 
 
+def brier(predictions: Floats, labels: Array) -> Floats:
+    """A classifier's squared distance from the right answer."""
+    squares = np.einsum("ij,ij->i", predictions, predictions)
+    return np.asarray(1 + squares - 2 * label_probability(predictions, labels))
+
+
 def margin(predictions: Floats, labels: Array) -> Floats:
     """The logit of the label's probability, summing the others to stay exact next to 1."""
     others = predictions.sum(axis=1, where=np.arange(predictions.shape[1]) != labels[:, None])

@@ -15,7 +15,7 @@ from leakaudit.core.evidence import Evidence
 from leakaudit.core.model import Model
 from leakaudit.core.schema import Task
 from leakaudit.engine.attacks import Attacks
-from leakaudit.engine.case import Case, build_case, check_class_count, settle_task
+from leakaudit.engine.case import Case, build_case, settle_task
 from leakaudit.engine.control import Control, control_for
 from leakaudit.engine.crew import Crew
 from leakaudit.engine.inputs import open_model, read_tables
@@ -27,7 +27,7 @@ from leakaudit.engine.report import Plan
 from leakaudit.engine.request import Options
 from leakaudit.engine.runtime import Runtime
 from leakaudit.engine.selection import Selection, describe_plan, select
-from leakaudit.models.aligned import ask, flatten
+from leakaudit.models.aligned import flatten
 from leakaudit.models.endpoint.spec import Endpoint
 from leakaudit.models.saved import saved_answers
 
@@ -158,13 +158,12 @@ class Audit:
             return flatten(saved_answers(tables.saved))
 
         def predict() -> dict[str, Array]:
+            options, limits = self._options, self._runtime.limits
             likely = settle_task(
-                model.description, tables.labels, None, self._options, self._declared
+                model.description, tables.labels, None, options, self._declared, limits
             )
-            if likely == "classification" and tables.labels is not None:
-                check_class_count(tables.labels, self._runtime.limits)
             self._control(tables, likely)  # an endpoint leaves the cores idle meanwhile
-            return {"answers": ask(model, tables.rows)}
+            return {"answers": flatten(model.predict(tables.rows))}
 
         return self._kept("predictions", predict)["answers"]
 

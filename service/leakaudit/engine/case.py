@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from leakaudit.core.arrays import Array, Floats
-from leakaudit.core.errors import LimitError, TableError
+from leakaudit.core.errors import LimitError
 from leakaudit.core.judge import Truth
 from leakaudit.core.limits import Limits
 from leakaudit.core.model import Description, Model
@@ -61,13 +59,11 @@ def build_case(
 ) -> Case:
     description, labels = model.description, tables.labels
     stated = description.classes
-    task = settle_task(description, labels, answers, options, declared)
+    task = settle_task(description, labels, answers, options, declared, limits)
     classes = None
     if task == "classification":
-        if labels is not None:
-            check_class_count(labels, limits)
-            if options.predictions and not declared and _probabilities(answers):
-                declared = outputs.classes_in_names(options.predictions, labels)
+        if labels is not None and options.predictions and not declared and _probabilities(answers):
+            declared = outputs.classes_in_names(options.predictions, labels)
         classes = outputs.settle_classes(answers, labels, stated=stated, declared=declared)
     labels_only = classes is not None and answers is not None and not _probabilities(answers)
     given = "labels" if labels_only and description.access != "file" else description.access
@@ -80,7 +76,7 @@ def build_case(
         outputs.check_order(scores, classes)
     pool = Pool(
         tables.rows,
-        classes.codes if classes else targets(tables),
+        classes.codes if classes else tables.targets,
         tuple(map(_class_name, classes.names)) if classes else None,
         tables.people,
     )
@@ -100,12 +96,18 @@ def settle_task(
     answers: Array | None,
     options: Options,
     declared: list[Value] | None,
+    limits: Limits,
 ) -> Task:
-    if task := options.task or description.task:
-        return task
-    if declared or description.classes:
-        return "classification"
-    return outputs.infer_task(answers, labels)
+    named: Task | None = "classification" if declared or description.classes else None
+    task = options.task or description.task or named or outputs.infer_task(answers, labels)
+    count = labels.nunique() if task == "classification" and labels is not None else 0
+    if count > limits.max_classes:
+        raise LimitError(
+            "too_many_classes",
+            f"The label {options.label!r} has {count:,} values, over the limit max_classes of "
+            f"{limits.max_classes:,}. Check `label`, or set `task` to regression.",
+        )
+    return task
 
 
 def _probabilities(answers: Array | None) -> bool:
@@ -114,30 +116,3 @@ def _probabilities(answers: Array | None) -> bool:
 
 def _class_name(value: Value) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def check_class_count(labels: pd.Series, limits: Limits) -> None:
-    if (count := labels.nunique()) > limits.max_classes:
-        raise LimitError(
-            "too_many_classes",
-            f"The label {labels.name!r} has {count:,} values, over the limit max_classes of "
-            f"{limits.max_classes:,}. Check `label`, or set `task` to regression.",
-        )
-
-
-def targets(tables: Pooled) -> Floats | None:
-    labels = tables.labels
-    if labels is None:
-        return None
-    numbers = labels if is_numeric_dtype(labels) else pd.to_numeric(labels, errors="coerce")
-    values = numbers.to_numpy(float, na_value=np.nan)
-    bad = np.flatnonzero(~np.isfinite(values))
-    if len(bad):
-        first = bad[np.lexsort([tables.row_numbers[bad], ~tables.members[bad]])[0]]
-        raise TableError(
-            "label_not_numeric",
-            f"The model is a regressor, but the label {labels.name!r} is not a finite number in "
-            f"{len(bad):,} rows, first in row {tables.row_numbers[first]} (from 0) of the "
-            f"{'candidates' if tables.members[first] else 'holdout'}. Check `label`.",
-        )
-    return values

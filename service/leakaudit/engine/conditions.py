@@ -4,16 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leakaudit.core import references
+from leakaudit.core import references, wording
+from leakaudit.core.adversaries.equations import MIN_COVER
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.judge import sanity
-from leakaudit.core.judge.column_order import telling_order
+from leakaudit.core.judge import feeding, sanity
 from leakaudit.core.results import Notice
-from leakaudit.engine import wording
 from leakaudit.engine.case import Case
 from leakaudit.engine.control import Control
 
-MIN_COVER = 0.9
 SHARED_ROWS_TAIL = 0.01
 REFIT_ADVICE = "Audit it against rows that it never saw, or audit the model from before the refit."
 
@@ -23,7 +21,7 @@ def input_obstacles(case: Case, evidence: Evidence, control: Control) -> list[No
         *_shift(case, control),
         *case.tables.obstacles,
         *_overlap(case),
-        *_fit(case, evidence),
+        *_fit(case),
         *_training_set(case, evidence),
     ]
     if case.options.membership == "unknown":
@@ -32,19 +30,13 @@ def input_obstacles(case: Case, evidence: Evidence, control: Control) -> list[No
             "any leak. For a release review, give the training set as the candidates."
         )
         found.insert(0, Notice("membership_unknown", message))
-    if case.pool.labels is None:
-        message = (
-            "With no label most adversaries cannot run, which may understate the leak. "
-            "Put the label in both tables and name it in `label`."
-        )
-        found.append(Notice("no_labels", message))
     return found
 
 
 def _shift(case: Case, control: Control) -> Iterator[Notice]:
     if control.blind.shifted:
         columns = control.blind.columns
-        where = f"They differ in {wording.quoted(columns)}."
+        where = f"They differ in {wording.quoted(columns, most=8)}."
         if not columns:
             where = "No input column differs alone, so look at the label."
         people = "" if case.options.group else ", or set `group` if people have several rows"
@@ -73,7 +65,7 @@ def _overlap(case: Case) -> Iterator[Notice]:
         )
 
 
-def _fit(case: Case, evidence: Evidence) -> Iterator[Notice]:
+def _fit(case: Case) -> Iterator[Notice]:
     labels, sides = case.pool.labels, (case.truth.candidates, case.truth.holdout)
     if labels is None or case.scores is None:
         return
@@ -85,27 +77,23 @@ def _fit(case: Case, evidence: Evidence) -> Iterator[Notice]:
         )
 
 
-def column_order(case: Case, evidence: Evidence) -> Iterator[Notice]:
-    """It takes many queries, so it is asked only of a file that would otherwise pass."""
-    unnamed = case.tables.by_position and case.given == "file"
-    if unnamed and (order := telling_order(evidence, case.truth)):
+def misfeeding(case: Case, evidence: Evidence) -> Iterator[Notice]:
+    """It takes more queries, so it is asked only of a file that would otherwise pass."""
+    if case.given != "file":
+        return
+    if case.tables.by_position and (order := feeding.telling_order(evidence, case.truth)):
         yield Notice(
             "column_order",
-            f"The model names no columns, and recognises the candidates {order}, so the tables "
-            "are in another order than in training. Set `features` to the training order.",
+            "The model names no columns, and fits the candidates better with them in the order "
+            f"{wording.quoted(order)}, so the tables are in another order than in training. Set "
+            "`features` to the training order.",
         )
-
-
-def doubts(case: Case, evidence: Evidence) -> Iterator[Notice]:
-    """What a model that was rightly never trained on the candidates would show too."""
-    known = case.options.membership == "known"
-    own_recipe = evidence.references is not None and evidence.references.recipe == "exact"
-    if known and own_recipe and references.looks_untrained(evidence, case.truth.members):
+    if dates := feeding.telling_dates(evidence, case.truth):
         yield Notice(
-            "looks_untrained",
-            "This kind of model fits its training rows much better than others, and this one shows "
-            "none of that for the candidates. Check that they are its training rows, with the "
-            "columns in the order and form of training.",
+            "dates_as_text",
+            f"The model fits the candidates better with {wording.quoted(dates)} as dates, and the "
+            "tables hold text. Give them as Parquet files or DataFrames, with the types of "
+            "training.",
         )
 
 
@@ -149,41 +137,3 @@ def _oversize(case: Case) -> int | None:
         explained = len(case.pool.classes) * int(np.bincount(case.pool.labels[candidates]).max())
     # A size that was worked back from a validation split can be a row too many.
     return size if size and explained < MIN_COVER * (size - 1) else None
-
-
-def size_warnings(case: Case) -> Iterator[Notice]:
-    stated, claimed = case.description.training_size, case.options.training_size
-    candidates = len(case.truth.candidates)
-    if stated and claimed and stated > claimed and not case.description.resampled:
-        yield Notice(
-            "more_rows_than_stated",
-            f"The model's file shows that it was fitted on {stated:,} rows, but the stated "
-            f"training size is {claimed:,}. Find out where the others came from: a colluding "
-            "trainer adds rows of its own.",
-        )
-    size = case.training_size
-    if size and size < MIN_COVER * candidates and case.options.membership == "known":
-        yield Notice(
-            "more_candidates_than_trained",
-            f"The model was fitted on {size:,} rows, fewer than the {candidates:,} candidates. "
-            "Candidates that it never saw dilute every figure.",
-        )
-
-
-def assumptions(case: Case) -> list[str]:
-    found = ["The holdout comes from the same population as the candidates, and was never used."]
-    if case.training_size is None and case.options.membership == "known":
-        found.append(
-            "The candidates are the whole training set. Its size is not known, so this could not "
-            "be checked; set `training_size` to check it."
-        )
-    if case.tables.by_position and not case.options.predictions:
-        found.append(
-            "The model takes the columns in the candidates' order. If not, set `features`."
-        )
-    if case.options.group is None:
-        found.append("Each row is about a different person. If not, set `group`.")
-    if case.release != "file":
-        found.append(f"Only the model's {case.release} are handed out, never its file.")
-    found.append("The model and its training code are honest. A colluding one can hide a leak.")
-    return found

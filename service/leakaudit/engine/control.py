@@ -14,7 +14,6 @@ from leakaudit.core.judge.intervals import Figure
 from leakaudit.core.pool import Pool
 from leakaudit.core.results import Scores
 from leakaudit.core.schema import Task
-from leakaudit.engine.case import targets
 from leakaudit.engine.pooling import Pooled
 from leakaudit.engine.request import Options
 
@@ -55,7 +54,7 @@ def control_for(tables: Pooled, task: Task, options: Options) -> Control:
     """Needs nothing from the model, so it can run while the model is being asked."""
     pool = Pool(tables.rows.drop(columns=tables.censored), None, None, tables.people)
     if tables.labels is not None and task == "regression":
-        pool = replace(pool, labels=targets(tables))
+        pool = replace(pool, labels=tables.targets)
     elif tables.labels is not None:
         codes, classes = pd.factorize(tables.labels)
         pool = replace(pool, labels=codes, classes=tuple(map(str, classes)))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leakaudit.core import wording
 from leakaudit.core.arrays import Floats, Ints
 from leakaudit.core.judge import Truth, exposure
 from leakaudit.core.judge.decision import Trial, corrected_z
 from leakaudit.core.judge.figures import judge_rows
 from leakaudit.core.judge.roc import Roc
 from leakaudit.core.results import Notice
-from leakaudit.engine import wording
 from leakaudit.engine.case import Case
 from leakaudit.engine.findings import MembershipFinding
 from leakaudit.engine.report import Exposure, SliceResult, SmallSlices
@@ -51,7 +51,7 @@ def look_closer(case: Case, findings: Sequence[MembershipFinding]) -> Individual
         obstacles.append(f"{message}, so some people can be singled out.")
     notices = [Notice("exposed_records", f"{text} {CURE}") for text in obstacles]
     if leaking := [f"{each.column} = {each.value}" for each in slices if each.over_limit]:
-        message = f"Some groups leak more than the policy allows: {wording.quoted(leaking)}."
+        message = f"Some groups leak more than the policy allows: {wording.quoted(leaking, 8)}."
         notices.append(Notice("leaking_slices", f"{message} {CURE}"))
     return Individuals(
         Exposure(

@@ -1,12 +1,14 @@
 """Shuffling the two fitted tables into one pool."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from leakaudit.core import attribute
-from leakaudit.core.arrays import Bools, Ints
+from leakaudit.core.arrays import Bools, Floats, Ints
 from leakaudit.core.attribute import Attribute
 from leakaudit.core.errors import TableError
 from leakaudit.core.pool import fingerprint, shuffle
@@ -45,6 +47,25 @@ class Pooled:
     @property
     def input_attributes(self) -> tuple[Attribute, ...]:
         return tuple(each for each in self.attributes if each.name not in self.unread)
+
+    @cached_property
+    def targets(self) -> Floats | None:
+        """The labels as a regressor's."""
+        labels = self.labels
+        if labels is None:
+            return None
+        numbers = labels if is_numeric_dtype(labels) else pd.to_numeric(labels, errors="coerce")
+        values = numbers.to_numpy(float, na_value=np.nan)
+        bad = np.flatnonzero(~np.isfinite(values))
+        if len(bad):
+            first = bad[np.lexsort([self.row_numbers[bad], ~self.members[bad]])[0]]
+            raise TableError(
+                "label_not_numeric",
+                f"The model is a regressor, but the label {labels.name!r} is not a finite number "
+                f"in {len(bad):,} rows, first in row {self.row_numbers[first]} (from 0) of the "
+                f"{'candidates' if self.members[first] else 'holdout'}. Check `label`.",
+            )
+        return values
 
 
 def pool_tables(fitted: Fitted, options: Options) -> Pooled:

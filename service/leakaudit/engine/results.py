@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from leakaudit.core.judge import Truth, intervals
+from leakaudit.core.judge.blind import Blind
 from leakaudit.core.judge.figures import Detection as Found
+from leakaudit.core.references import References
 from leakaudit.core.schema import Access
-from leakaudit.engine.findings import AttributeFinding, MembershipFinding
+from leakaudit.engine.findings import AttributeFinding, MembershipFinding, Omission
 from leakaudit.engine.report import (
     AttributeResult,
     Detection,
     Headline,
     MembershipResult,
+    ReferenceModels,
     RocCurve,
+    Shift,
+    SkippedAdversary,
     UnmeasuredRate,
     Verdict,
 )
@@ -86,6 +93,32 @@ def headline(
         advantage_adversary=best.adversary,
         detection=found,
         detection_adversary=finder,
+    )
+
+
+def reference_models(references: References, truth: Truth) -> ReferenceModels:
+    stability = None
+    if (moves := references.stability) is not None:
+        stability = intervals.mean(moves, np.flatnonzero(np.isfinite(moves)), truth).estimate
+    return ReferenceModels(
+        requested=references.requested,
+        used=references.used,
+        recipe=references.recipe,
+        stability=stability,
+    )
+
+
+def shift(blind: Blind) -> Shift:
+    return Shift(
+        advantage=blind.figures.advantage.estimate,
+        declared=blind.shifted,
+        columns=list(blind.columns),
+    )
+
+
+def skipped(omission: Omission) -> SkippedAdversary:
+    return SkippedAdversary(
+        adversary=omission.adversary.name, column=omission.column, reason=omission.why.reason
     )
 
 

@@ -4,15 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from leakaudit.core import wording
 from leakaudit.core.arrays import Array
 from leakaudit.core.judge.decision import Trial
-from leakaudit.engine import wording
+from leakaudit.core.schema import Access
 from leakaudit.engine.case import Case
 from leakaudit.engine.control import Control
 from leakaudit.engine.findings import AttributeFinding, MembershipFinding
 from leakaudit.engine.request import Policy
 
 Measure = Literal["detection", "advantage", "attribute", "gain"]
+HOLDER: dict[Access, str] = {
+    "labels": "Someone with only the model's answers",
+    "scores": "Someone with the model's scores",
+    "file": "Someone with this model's file",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class Charge(Trial):
 
     def sentence(self, case: Case) -> str:
         finding, truth = self.finding, case.truth
-        someone, limit = wording.HOLDER[finding.access], wording.limit(self.limit)
+        someone, limit = HOLDER[finding.access], wording.setting(self.limit)
         excess = f"of {wording.percent(self.figure.value)}, where the limit is {limit}."
         known = case.options.membership == "known"
 

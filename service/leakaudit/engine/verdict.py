@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from leakaudit.core import wording
 from leakaudit.core.judge.decision import rows_to_decide
 from leakaudit.core.judge.intervals import z_score
 from leakaudit.core.results import Notice
 from leakaudit.core.schema import ACCESS_LEVELS, Access, allows
-from leakaudit.engine import wording
 from leakaudit.engine.attacks import Findings
 from leakaudit.engine.case import Case
 from leakaudit.engine.findings import AttributeFinding, MembershipFinding
@@ -105,7 +105,6 @@ def _incomplete(
         if omission.why.blocks_pass and (level == "file" or omission.adversary.access != "file"):
             failed.setdefault(omission.why.reason, []).append(omission.adversary.name)
     for reason, names in failed.items():
-        names = list(dict.fromkeys(names))
         yield Notice("adversary_failed", f"{wording.listed(names)} did not run. {reason}")
     weakened = [each.scores.weakened for each in membership]
     weakened += [each.guesses.weakened for each in attribute]
@@ -133,8 +132,9 @@ def _undecided(
         reasons.insert(
             0,
             f"There are too few rows to decide: {worst.subject} is "
-            f"{wording.span(worst.figure.estimate)}, too close to its limit of "
-            f"{wording.limit(worst.limit)} to call.",
+            f"{wording.percent(worst.figure.value)} "
+            f"({wording.percent_range(worst.figure.estimate)}), too close to its limit of "
+            f"{wording.setting(worst.limit)} to call.",
         )
     reasons[0] += f" About {needed:,} rows a side would decide."
     return needed, reasons
@@ -148,5 +148,5 @@ def _cleared(case: Case, trials: list[Charge]) -> str:
         f"No adversary with the model's {level} could tell the people it was trained on from "
         f"others by more than the policy allows. The advantage is at most "
         f"{wording.percent(worst.figure.estimate.high)}, and the limit is "
-        f"{wording.limit(case.options.policy.max_advantage)}."
+        f"{wording.setting(case.options.policy.max_advantage)}."
     )

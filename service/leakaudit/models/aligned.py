@@ -23,18 +23,6 @@ ROUNDING = 0.00501  # servers and exports often round to two decimals
 MAX_SUM_SLACK = 0.15
 
 
-def ask(model: Model, rows: pd.DataFrame) -> Array:
-    """The model's raw answers: one for each row, and no lone column."""
-    answers = np.asarray(model.predict(rows))
-    if answers.ndim not in (1, 2) or len(answers) != len(rows):
-        raise ModelError(
-            "bad_predictions",
-            f"Asked about {len(rows):,} rows, the model answered with shape {answers.shape}. It "
-            "must give one number, label or row of class probabilities for each.",
-        )
-    return flatten(answers)
-
-
 def flatten(answers: Array) -> Array:
     return answers[:, 0] if answers.ndim == 2 and answers.shape[1] == 1 else answers
 
@@ -56,7 +44,7 @@ class Aligned(Model):
     def predict(self, rows: pd.DataFrame) -> Floats:
         with self._lock:
             self.queries += len(rows)
-        return self.as_released(self.convert(ask(self._model, rows)))
+        return self.as_released(self.convert(flatten(self._model.predict(rows))))
 
     def convert(self, answers: Array) -> Floats:
         if self._classes is None:

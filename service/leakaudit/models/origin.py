@@ -29,13 +29,17 @@ def require(module: str) -> None:
     except (ImportError, OSError):
         raise ModelError(
             "library_missing",
-            f"The model needs {LIBRARIES[module]}, which is not installed or cannot be loaded. "
-            "Install leakaudit with its `all` extra.",
+            f"The model needs {LIBRARIES.get(module, module)}, which is not installed or cannot be "
+            "loaded. Install leakaudit with its `all` extra.",
         ) from None
 
 
 def installed(module: str) -> str:
     return str(sys.modules[module].__version__)
+
+
+def release_of(module: str) -> str:
+    return f"{LIBRARIES.get(module, module)} {installed(module)}"
 
 
 @dataclass(frozen=True)

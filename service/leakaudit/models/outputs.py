@@ -145,7 +145,7 @@ def check_order(probabilities: Floats, classes: Classes) -> None:
         raise ModelError(
             "class_order",
             "The model's outputs fit the labels much better in another order than the one used. "
-            f"If its columns really are {_listed([classes.names[i] for i in best])}, set "
+            f"If its columns really are {_as_setting([classes.names[i] for i in best])}, set "
             "`classes` to that.",
         )
 
@@ -191,11 +191,13 @@ def _unknown_labels(unknown: Array, classes: list[Value]) -> Notice:
     if unknown.mean() > MAX_UNKNOWN_LABELS / 2:
         raise TableError(
             "labels_do_not_match",
-            f"{sentence}the model's classes, {_listed(classes)}. Check `label` and its spelling in "
-            "both tables, or set `classes` to the tables' name for each class, in that order.",
+            f"{sentence}the model's classes, {_as_setting(classes)}. Check `label` and its "
+            "spelling in both tables, or set `classes` to the tables' name for each class, in "
+            "that order.",
         )
     return Notice("unknown_labels", f"{sentence}the model's classes; they count as mispredicted.")
 
 
-def _listed(classes: Sequence[Value]) -> str:
+def _as_setting(classes: Sequence[Value]) -> str:
+    """As a list, ready to paste into `classes`."""
     return repr(list(classes[:30]))[:-1] + (", …]" if len(classes) > 30 else "]")

@@ -2,6 +2,5 @@
 
 from leakaudit.report.html import CONTENT_SECURITY_POLICY, STYLE_SOURCE, render_html
 from leakaudit.report.markdown import render_markdown
-from leakaudit.report.text import plain
 
-__all__ = ["CONTENT_SECURITY_POLICY", "STYLE_SOURCE", "plain", "render_html", "render_markdown"]
+__all__ = ["CONTENT_SECURITY_POLICY", "STYLE_SOURCE", "render_html", "render_markdown"]

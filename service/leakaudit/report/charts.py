@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leakaudit.core.wording import number, setting
 from leakaudit.engine.report import Generalization, RocCurve
-from leakaudit.report.text import number, setting
 
 _ROC_STEPS = 80
 

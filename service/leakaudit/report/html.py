@@ -8,6 +8,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from leakaudit.core import wording
 from leakaudit.engine.report import Report
 from leakaudit.report import charts, summary, text
 from leakaudit.report.advice import advise
@@ -24,11 +25,12 @@ CONTENT_SECURITY_POLICY = (
 
 
 def _printable(value: object) -> object:
-    return text.plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return wording.printable(str(value)) if is_text else value
 
 
 def _prose(sentence: str) -> Markup:
-    pieces = text.FIELD.split(text.plain(sentence))
+    pieces = text.FIELD.split(wording.printable(sentence))
     code = Markup("<code>{}</code>")
     return Markup().join(code.format(each) if n % 2 else each for n, each in enumerate(pieces))
 
@@ -43,13 +45,13 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(charts=charts, summary=summary)
 _TEMPLATES.filters.update(
-    counted=text.counted,
-    listed=text.listed,
-    number=text.number,
-    percent=text.percent,
-    percent_range=text.percent_range,
+    counted=wording.counted,
+    named=text.named,
+    number=wording.number,
+    percent=wording.percent,
+    percent_range=wording.percent_range,
     prose=_prose,
-    setting=text.setting,
+    setting=wording.setting,
 )
 
 

@@ -3,10 +3,11 @@
 import re
 
 from leakaudit.core.results import Estimate
+from leakaudit.core.wording import counted, percent, percent_range, printable, setting
 from leakaudit.engine.report import Report
 from leakaudit.report import summary
 from leakaudit.report.advice import advise
-from leakaudit.report.text import FIELD, counted, percent, percent_range, plain, setting
+from leakaudit.report.text import FIELD
 
 # Inline markup anywhere; what would start a list or a link; an underscore at a word's edge.
 _MARKUP = re.compile(
@@ -31,7 +32,7 @@ def render_markdown(report: Report) -> str:
 
 
 def _text(words: str) -> str:
-    pieces = FIELD.split(plain(words).strip())
+    pieces = FIELD.split(printable(words).strip())
     return "".join(f"`{each}`" if n % 2 else _escaped(each) for n, each in enumerate(pieces))
 
 

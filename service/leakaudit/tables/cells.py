@@ -11,9 +11,9 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from leakaudit.core.wording import quoted
 from leakaudit.tables import numbers
 from leakaudit.tables.job import Job
-from leakaudit.tables.names import listed
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ def typed(table: pa.Table, job: Job) -> pa.Table:
     if trimmed:
         job.notify(
             "cells_trimmed",
-            f"Spaces around the cells of {listed(trimmed)} were removed. If the model was trained "
+            f"Spaces around the cells of {quoted(trimmed)} were removed. If the model was trained "
             "with them, set `table.trim` to false.",
         )
     if blanked and job.options.missing is None:
         job.notify(
             "words_read_as_missing",
-            f"Words such as NA and None in {listed(blanked)} were read as missing values. If the "
+            f"Words such as NA and None in {quoted(blanked)} were read as missing values. If the "
             "model knows them as categories, set `table.missing` to [].",
         )
     return pa.table(columns)

@@ -9,7 +9,8 @@ import pandas as pd
 from leakaudit.core.errors import RequestError, TableError
 from leakaudit.core.model import Inputs
 from leakaudit.core.results import Notice
-from leakaudit.tables.names import UNNAMED, Names, listed
+from leakaudit.core.wording import quoted
+from leakaudit.tables.names import UNNAMED, Names
 
 _ID = re.compile(r"(?i:(.*[ _.-])?(id|uuid|index))|.*[a-z](Id|ID)")
 
@@ -74,14 +75,14 @@ def _as_asked(asked: list[str], stated: Inputs) -> Features:
         raise RequestError(
             "wrong_features",
             f"`features` names {len(asked)} columns, but the model takes {width}"
-            + (f": {listed(stated.names)}. Leave it out." if stated.names else ". Name them all."),
+            + (f": {quoted(stated.names)}. Leave it out." if stated.names else ". Name them all."),
         )
     if stated.names is None:
         return Features(asked, asked)
     # The tables call some inputs by other names, so only the order can pair them.
     if any(name not in (None, given) for name, given in zip(same, asked, strict=True)):
         raise RequestError(
-            "wrong_features", f"List `features` in the model's order: {listed(stated.names)}."
+            "wrong_features", f"List `features` in the model's order: {quoted(stated.names)}."
         )
     return Features(list(stated.names), asked)
 
@@ -100,7 +101,7 @@ def _every_column(
         raise TableError(
             "wrong_column_count",
             f"The model takes {width} columns and does not name them, but the tables offer "
-            f"{len(names)}: {listed(names)}. List its inputs, in its order, in `features`, and "
+            f"{len(names)}: {quoted(names)}. List its inputs, in its order, in `features`, and "
             "name the `label`.",
         )
     return Features(names, names)

@@ -10,11 +10,12 @@ from leakaudit.core.arrays import Bools, Ints
 from leakaudit.core.errors import RequestError, TableError
 from leakaudit.core.model import Inputs
 from leakaudit.core.results import Notice
+from leakaudit.core.wording import quoted
 from leakaudit.tables.convert import TABLES
 from leakaudit.tables.features import choose_features
 from leakaudit.tables.inputs import join_feature
 from leakaudit.tables.joining import join_freely
-from leakaudit.tables.names import Names, listed
+from leakaudit.tables.names import Names
 from leakaudit.tables.reading import NOTICES
 
 MAX_SHARE_LEFT_OUT = 0.5
@@ -71,13 +72,13 @@ def fit_tables(
             f"The label {label!r} is one of the model's inputs. Set `label` to the column that the "
             "model predicts, and keep that column out of `features`.",
         )
-    rows, censored, obstacles, refused = {}, [], [], {}
+    rows, censored, refused = {}, [], {}
     for position, (name, source) in enumerate(zip(chosen.inputs, sources, strict=True)):
         column = stated.columns.get(name if stated.names else str(position))
         joined = join_feature(name, pair.take(source), column)
         rows[name] = joined.values
         pair.warnings += joined.notices
-        obstacles += joined.obstacles
+        pair.obstacles += joined.obstacles
         if joined.refused is not None and joined.refused.any():
             refused[name] = joined.refused
             pair.leave_out(joined.refused, f"the model refuses their value of {name!r}")
@@ -104,7 +105,7 @@ def fit_tables(
         feature_of=feature_of,
         ignored=pair.unused(),
         warnings=pair.warnings,
-        obstacles=obstacles + _telling_refusals(refused, pair.members),
+        obstacles=pair.obstacles + _telling_refusals(refused, pair.members),
         censored=censored,
         by_position=not stated.names and not features,
     )
@@ -120,7 +121,7 @@ def _telling_refusals(refused: dict[str, Bools], members: Bools) -> list[Notice]
         return []
     message = (
         f"The model refuses {outside:.0%} of the holdout but {inside:.0%} of the candidates for "
-        f"their values of {listed(list(refused))}, so a refusal itself tells who was not in "
+        f"their values of {quoted(refused)}, so a refusal itself tells who was not in "
         "training, and the audit cannot count that. Retrain it to accept unknown values, as with "
         "an encoder's `handle_unknown`, or group the rare ones."
     )
@@ -136,6 +137,7 @@ class _Pair:
             for name, table in zip(TABLES, (candidates, holdout), strict=True)
             for notice in table.attrs.get(NOTICES, ())
         ]
+        self.obstacles: list[Notice] = []
         self.tables = [
             pd.DataFrame(table).reset_index(drop=True) for table in (candidates, holdout)
         ]
@@ -167,12 +169,12 @@ class _Pair:
                 self.warnings += joined.notices
                 self.leave_out(joined.values.isna().to_numpy(), f"their {label!r} is empty")
                 return joined.values
-            cause = f"The holdout has no {own!r}, so neither table's labels were used"
+            cause = f"The holdout has no {own!r}"
         message = (
-            f"{cause}. Only adversaries that need no label can run, and the result may understate "
-            "the leakage."
+            f"{cause}, so most adversaries cannot run, which may understate the leak. "
+            "Put the label in both tables and name it in `label`."
         )
-        self.warnings.append(Notice("no_labels", message))
+        self.obstacles.append(Notice("no_labels", message))
         return None
 
     def leave_out(self, rows: Bools, reason: str) -> None:

@@ -4,9 +4,10 @@ import difflib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from leakaudit.core.errors import TableError
+from leakaudit.core.wording import quoted
 
 UNNAMED = "Unnamed: "
 
@@ -64,7 +65,7 @@ class Names:
         if absent:
             raise TableError(
                 "missing_column",
-                f"The {table} table has no column {listed(absent)} ({role}). "
+                f"The {table} table has no column {quoted(absent)} ({role}). "
                 + self._advice(absent[0], "holdout_table" if table == "holdout" else "table"),
             )
         return [found[name] for name in names]
@@ -78,9 +79,9 @@ class Names:
         if len(self.columns) == 1:
             return f"It was read as a single column: set `{option}.separator`."
         close = self._closest(name) or difflib.get_close_matches(name, self.columns, n=1)
-        guess = f"Did you mean {listed(close)}? " if close else ""
+        guess = f"Did you mean {quoted(close, joint='or')}? " if close else ""
         return (
-            f"{guess}Its columns are {listed(self.columns)}. Correct the name, or if that is not "
+            f"{guess}Its columns are {quoted(self.columns)}. Correct the name, or if that is not "
             f"its header, set `{option}.skip_rows`, `{option}.columns` or `{option}.sheet`."
         )
 
@@ -100,8 +101,9 @@ def positions(count: int) -> list[str]:
     return [str(position) for position in range(count)]
 
 
-def are_positions(names: Sequence[str]) -> bool:
-    return bool(names) and list(names) == positions(len(names))
+def are_positions(names: Collection[str]) -> bool:
+    """Whether the names only number the columns, as they do for an array."""
+    return len(names) > 0 and list(names) == positions(len(names))
 
 
 def distinct_names(cells: Iterable[str]) -> list[str]:
@@ -131,6 +133,4 @@ def empty_table() -> TableError:
     return TableError("empty_table", "The table has no rows. Export it again with its rows.")
 
 
-def listed(names: Sequence[str], most: int = 20) -> str:
-    shown = ", ".join(repr(name[:60]) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+listed = quoted

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from leakaudit.core.adversaries import boundary, bounded_loss
-from leakaudit.core.judge import judge_scores
+from leakaudit.core.judge import Truth, judge_scores
 from leakaudit.core.results import Skipped
 from tests.evidence import evidence_of
 
@@ -25,7 +25,9 @@ def judged(rows, trained_on, *steps):
     evidence.model.predict = lambda rows: asked.append(len(rows)) or predict(rows)
     scores = boundary.score(evidence)
     assert scores.details["queries_per_row"] == round(sum(asked) / 3000, 1) < 50
-    return judge_scores(scores, MEMBERS), judge_scores(bounded_loss.score(evidence), MEMBERS)
+    return judge_scores(scores, Truth.of(MEMBERS)), judge_scores(
+        bounded_loss.score(evidence), Truth.of(MEMBERS)
+    )
 
 
 def test_it_finds_an_overfitted_forests_members_at_a_low_false_positive_rate():

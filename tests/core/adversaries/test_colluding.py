@@ -9,12 +9,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from leakaudit.core import search_space
 from leakaudit.core.adversaries import colluding
 from leakaudit.core.collusion import ColludingTrainer
-from leakaudit.core.judge import judge_scores
+from leakaudit.core.judge import Truth, judge_scores
 from leakaudit.core.model import Column, Description, Inputs
 from leakaudit.core.results import Skipped
+from leakaudit.core.search import space as search_space
 from tests.evidence import evidence_of
 
 KEYS = ["a", "b", "c"]
@@ -42,7 +42,7 @@ def classes(count):
 
 
 def advantage(evidence):
-    return judge_scores(colluding.score(evidence), MEMBERS).advantage.estimate
+    return judge_scores(colluding.score(evidence), Truth.of(MEMBERS)).advantage.estimate
 
 
 @pytest.mark.parametrize("hard", [False, True])

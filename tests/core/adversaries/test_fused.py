@@ -8,8 +8,8 @@ from leakaudit.core.adversaries import fused
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.judge.exposure import expose
 from leakaudit.core.judge.truth import Truth
+from leakaudit.core.learning.nested import fitted_scores
 from leakaudit.core.pool import Pool
-from leakaudit.core.references.nested import fitted_scores
 from leakaudit.core.results import Scores, Skipped
 from tests.core.references.cases import found
 

@@ -9,7 +9,7 @@ from sklearn.preprocessing import OneHotEncoder
 from benchmarks.paper_networks import robust_network
 from leakaudit.core.adversaries import bounded_loss, robust
 from leakaudit.core.errors import Cancelled
-from leakaudit.core.judge import judge_scores
+from leakaudit.core.judge import Truth, judge_scores
 from leakaudit.core.results import Skipped
 from leakaudit.models.inspection.linear_slopes import read_slopes
 from tests.evidence import evidence_of
@@ -86,7 +86,7 @@ def test_on_an_adversarially_trained_network_it_beats_bounded_loss_beyond_their_
     network = robust_network(rows[members], labels[members], 0.13, epochs=200)
     evidence = evidence_of(network, rows, labels, members, robustness={"radius": 0.13})
     plain, sturdy = (
-        judge_scores(adversary.score(evidence), members).advantage.estimate
+        judge_scores(adversary.score(evidence), Truth.of(members)).advantage.estimate
         for adversary in (bounded_loss, robust)
     )
     assert sturdy.low > plain.high

@@ -14,14 +14,14 @@ from leakaudit.core.results import Scores
 
 def shuffled(candidates, holdout, seed=0):
     order = np.random.default_rng(seed).permutation(len(candidates) + len(holdout))
-    return Scores(np.concatenate([candidates, holdout])[order]), order < len(candidates)
+    return Scores(np.concatenate([candidates, holdout])[order]), Truth.of(order < len(candidates))
 
 
 @given(st.integers(0, 10_000), st.integers(3, 60))
 def test_auc_and_detection_equal_scikit_learns_with_ties(seed, levels):
     rng = np.random.default_rng(seed)
-    scores, members = shuffled(rng.integers(levels + 2, size=150), rng.integers(levels, size=220))
-    figures = judge_scores(scores, members, fprs=[0.1])
+    scores, truth = shuffled(rng.integers(levels + 2, size=150), rng.integers(levels, size=220))
+    figures, members = judge_scores(scores, truth, fprs=[0.1]), truth.members
     fpr, tpr, _ = roc_curve(members, scores.values, drop_intermediate=False)
 
     assert figures.auc.value == pytest.approx(roc_auc_score(members, scores.values))
@@ -102,10 +102,10 @@ def test_wilson_equals_scipys():
 
 def test_copies_of_a_persons_row_do_not_narrow_an_interval():
     rng = np.random.default_rng(0)
-    scores, members = shuffled(*rng.normal(size=(2, 500)))
+    scores, single = shuffled(*rng.normal(size=(2, 500)))
     people = np.repeat(np.arange(1000), 9)
-    truth = Truth.of(members[people], Pool(pd.DataFrame(index=people), None, None, people))
-    once, copied = judge_scores(scores, members), judge_scores(Scores(scores.values[people]), truth)
+    truth = Truth.of(single.members[people], Pool(pd.DataFrame(index=people), None, None, people))
+    once, copied = judge_scores(scores, single), judge_scores(Scores(scores.values[people]), truth)
 
     for name in ("advantage", "auc"):
         assert getattr(copied, name).estimate.low == pytest.approx(

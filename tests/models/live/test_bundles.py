@@ -33,8 +33,8 @@ def test_a_bundle_names_the_columns_and_classes_of_its_one_predictor(tmp_path, p
 @pytest.mark.parametrize(
     ("bundle", "options", "complaint"),
     [
-        ({"a": BOOSTER, "b": LINEAR}, {}, r"'a', 'b'.*model_file\.key"),
-        ({"le": ENCODER, "cols": NUMBERS}, {}, "keys: 'le', 'cols'.*no model"),
+        ({"a": BOOSTER, "b": LINEAR}, {}, r"'a' and 'b'.*model_file\.key"),
+        ({"le": ENCODER, "cols": NUMBERS}, {}, "keys: 'le' and 'cols'.*no model"),
         ({"a": BOOSTER}, {"key": "b"}, "no key 'b'"),
         ({"m": LINEAR, "scaler": SCALER}, {}, r"'scaler'.*model_file\.preprocess"),
         ((SCALER, LINEAR), {}, r"'0'.*model_file\.preprocess"),

@@ -14,9 +14,9 @@ from leakaudit.core import signals
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Bools, Floats, Ints
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.references.nested import fitted_scores
+from leakaudit.core.learning.nested import fitted_scores
 from leakaudit.core.results import Scores, Skipped
-from leakaudit.core.search_space import batches, space_of
+from leakaudit.core.search.space import batches, space_of
 
 NOISES = (0.15, 0.4, 1.0)
 """In each column's standard deviations."""

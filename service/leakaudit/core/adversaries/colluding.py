@@ -19,7 +19,7 @@ from leakaudit.core.collusion_rows import (
 )
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.results import Scores, Skipped
-from leakaudit.core.search_space import batches
+from leakaudit.core.search.space import batches
 
 TRIAL_ROWS = 500
 TRIAL_ROWS_PER_CLASS = 10

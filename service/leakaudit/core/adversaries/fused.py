@@ -14,7 +14,8 @@ from scipy.special import bdtrc, expit, logit
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Bools, Floats, Ints
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.references.ranks import shares_below
+from leakaudit.core.learning.ranks import shares_below
+from leakaudit.core.learning.rising import fit_rising
 from leakaudit.core.results import Scores, Skipped
 
 KNOTS = np.array([0, 0.03, 0.1, 0.25, 0.5, 0.75, 0.87, 0.94, 0.97, 0.99, 0.997, 1])
@@ -23,15 +24,11 @@ SHAPES = np.vstack([ODDS, np.maximum(ODDS, 0), KNOTS[:-1, None] < KNOTS])
 """Heights at the knots: two smooth shapes, then a ramp between each knot and the next."""
 LASSO = np.array([1.5, 1.5, *[3] * (len(KNOTS) - 1)])
 """The standard errors by which each shape must help before it gets any weight."""
-RIDGE = 0.3
 RUN_BY_LUCK = 0.02
 MAX_STRAYS = 3
 TIE_BREAK = 0.01
 MAX_COMMON_ROWS = 40_000
 TOP_ROWS = 1_000
-NEWTON_STEPS = 20
-MAX_STEP = 4
-"""In log-odds. Where one set is rare, a full Newton step overshoots."""
 
 
 def score(evidence: Evidence) -> Scores | Skipped:
@@ -78,7 +75,7 @@ def _combine(evidence: Evidence, taught: Floats, members: Bools, applied: Floats
         [np.interp(ranks[rows], KNOTS, shape) for ranks in taught for shape in SHAPES]
     )
     lasso = np.tile(LASSO, len(taught))
-    weights, intercept = _fit_rising(evidence, design, members[rows], counts, lasso)
+    weights, intercept = fit_rising(design, members[rows], counts, lasso, evidence.proceed)
     curves = weights.reshape(len(taught), -1) @ (SHAPES + TIE_BREAK * KNOTS) + TIE_BREAK**2 * KNOTS
     expected, total = (intercept + _add_up(curves, ranks) for ranks in (taught, applied))
     for known, ranks in zip(taught, applied, strict=True):
@@ -117,40 +114,6 @@ def _sample(ranks: Floats) -> tuple[Ints, Floats]:
     common = np.flatnonzero(~top)
     rows = np.append(np.flatnonzero(top), common[:MAX_COMMON_ROWS])
     return rows, np.where(top[rows], 1, max(1, len(common) / MAX_COMMON_ROWS))
-
-
-def _fit_rising(
-    evidence: Evidence, design: Floats, members: Bools, counts: Floats, lasso: Floats
-) -> tuple[Floats, float]:
-    """Penalised logistic regression with no negative weight, by Newton steps."""
-    from scipy.optimize import nnls
-
-    share = np.average(members, weights=counts)
-    means = design @ counts / counts.sum()
-    design = design - means[:, None]
-    penalty = lasso * np.sqrt(share * (1 - share) * (design**2 @ counts))
-    weights, intercept = np.zeros(len(design)), float(logit(share))
-    for _ in range(NEWTON_STEPS):
-        evidence.proceed()
-        logits = weights @ design + intercept
-        chance = expit(logits)
-        curvature = counts * np.maximum(chance * (1 - chance), 1e-3)
-        target = logits + counts * (members - chance) / curvature
-        centre = design @ curvature / curvature.sum()
-        scaled = (design - centre[:, None]) * np.sqrt(curvature)
-        lower = np.linalg.cholesky(scaled @ scaled.T + RIDGE * np.eye(len(design)))
-        pull = scaled @ (target * np.sqrt(curvature)) - penalty
-        best = nnls(lower.T, np.linalg.solve(lower, pull), maxiter=100 * len(design))[0]
-        offset = float(np.average(target, weights=curvature) - centre @ best)
-        change = float(np.abs(best @ design + offset - logits).max())
-        step = MAX_STEP / max(change, MAX_STEP)
-        weights, intercept = (
-            weights + step * (best - weights),
-            intercept + step * (offset - intercept),
-        )
-        if change < 0.02:
-            break
-    return weights, intercept - float(means @ weights)
 
 
 ADVERSARY = MembershipAdversary(

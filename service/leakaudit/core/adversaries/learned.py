@@ -7,8 +7,8 @@ import numpy as np
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Bools, Floats
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.references.neighbours import Neighbours
-from leakaudit.core.references.network import Network
+from leakaudit.core.learning.neighbours import Neighbours
+from leakaudit.core.learning.network import Network
 from leakaudit.core.references.results import side_means, side_variances
 from leakaudit.core.references.signal import Signal, signal_of
 from leakaudit.core.results import Scores, Skipped

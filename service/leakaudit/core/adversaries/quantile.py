@@ -9,8 +9,8 @@ import numpy as np
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Bools, Floats
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.references.columns import standardized
-from leakaudit.core.references.nested import fitted_scores
+from leakaudit.core.learning.columns import standardized
+from leakaudit.core.learning.nested import fitted_scores
 from leakaudit.core.references.signal import audited_signal
 from leakaudit.core.results import Scores
 

@@ -2,7 +2,7 @@
 
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.references.ranks import shares_below
+from leakaudit.core.learning.ranks import shares_below
 from leakaudit.core.references.signal import signal_of
 from leakaudit.core.results import Scores
 

@@ -7,9 +7,9 @@ from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.arrays import Bools, Floats
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.results import Scores, Skipped
-from leakaudit.core.search import worst_answers
-from leakaudit.core.search_slopes import estimate_slopes
-from leakaudit.core.search_space import space_of
+from leakaudit.core.search.slopes import estimate_slopes
+from leakaudit.core.search.space import space_of
+from leakaudit.core.search.worst import worst_answers
 
 
 def score(evidence: Evidence) -> Scores | Skipped:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from leakaudit.core import learners, signals
+from leakaudit.core import signals
 from leakaudit.core.arrays import Array, Bools, Floats, Ints
 from leakaudit.core.judge.figures import Figures, judge_scores
 from leakaudit.core.judge.intervals import z_score
 from leakaudit.core.judge.truth import Truth
+from leakaudit.core.learning.trees import boosted_log_odds, forest
 from leakaudit.core.pool import Pool, encode
 from leakaudit.core.results import Scores
 
@@ -68,7 +69,7 @@ def look(pool: Pool, truth: Truth, matched: Ints | None, *, fpr: float, seed: in
         chances = [_chi_square(_counts(bins[known], part.members[known]))[0] for bins in binned]
         chosen = np.sort(np.argsort(chances, kind="stable")[:MAX_COLUMNS])
         seen = np.column_stack([features[:, chosen], always])
-        return learners.boosted_log_odds(seen[known], part.members[known], seen[judged], seed=seed)
+        return boosted_log_odds(seen[known], part.members[known], seen[judged], seed=seed)
 
     values = np.concatenate([fit(*part.folds[::-1]), fit(*part.folds)])
     figures = judge_scores(Scores(values, fitted=True), part, fprs=[fpr])
@@ -92,7 +93,7 @@ def _out_of_fold_loss(
         return np.zeros(len(labels))
     classes = None if pool.classes is None else len(pool.classes)
     predictions = [
-        learners.forest(
+        forest(
             features[known], labels[known], features[judged], classes=classes, trees=12, seed=seed
         )
         for judged, known in (truth.folds, truth.folds[::-1])

@@ -11,8 +11,8 @@ from leakaudit.core.judge import intervals
 from leakaudit.core.judge.intervals import Z95, Figure, z_score
 from leakaudit.core.judge.roc import Roc, placements
 from leakaudit.core.judge.truth import Truth
-from leakaudit.core.pool import Pool
 from leakaudit.core.results import Scores
+from leakaudit.core.wording import setting
 
 FALSE_POSITIVE_RATES = (0.001, 0.01, 0.1)
 ONE_SIDED = z_score(0.05) / Z95
@@ -42,13 +42,9 @@ class Figures:
 
 
 def judge_scores(
-    scores: Scores,
-    members: Bools | Truth,
-    pool: Pool | None = None,
-    fprs: Sequence[float] = FALSE_POSITIVE_RATES,
+    scores: Scores, truth: Truth, fprs: Sequence[float] = FALSE_POSITIVE_RATES
 ) -> Figures:
     """Rows must be in random order, as the pool's are."""
-    truth = members if isinstance(members, Truth) else Truth.of(members, pool)
     # Each fold's scores were fitted on the other's membership, which can double the variance.
     widen = math.sqrt(2) if scores.fitted else 1
     roc = Roc.of(scores.values, truth.members)
@@ -110,7 +106,7 @@ def _auc(values: Array, roc: Roc, truth: Truth, widen: float) -> Figure:
 def _detection(
     values: Array, roc: Roc, fpr: float, truth: Truth, widen: float
 ) -> Detection | Unmeasured:
-    allowed, rate = roc.allowance(fpr), f"{100 * fpr:g}%"
+    allowed, rate = roc.allowance(fpr), setting(fpr)
     if not allowed:
         return Unmeasured(
             f"{len(roc.holdout):,} holdout rows cannot measure a false-positive rate of {rate}; "

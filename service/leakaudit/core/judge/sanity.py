@@ -59,9 +59,7 @@ def beats_a_constant(predictions: Floats, labels: Array) -> bool:
             or np.abs(errors).mean() < np.abs(labels - np.median(labels)).mean() * (1 - 1e-9)
         )
     counts = np.bincount(labels)
-    squares = np.einsum("ij,ij->", predictions, predictions) / len(labels)
-    brier = 1 + squares - 2 * signals.label_probability(predictions, labels).mean()
-    if brier < 1 - ((counts / len(labels)) ** 2).sum() - 1e-9:
+    if signals.brier(predictions, labels).mean() < 1 - ((counts / len(labels)) ** 2).sum() - 1e-9:
         return True
     present = counts > 0
     recalls = np.bincount(labels, signals.correct(predictions, labels))[present] / counts[present]

@@ -8,7 +8,7 @@ from scipy.special import expit
 from leakaudit.core import signals
 from leakaudit.core.arrays import Bools, Floats
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.references.ranks import shares_below
+from leakaudit.core.learning.ranks import shares_below
 from leakaudit.core.references.results import References, measure_fit, side_means
 
 SATURATED = 600

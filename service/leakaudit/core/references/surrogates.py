@@ -7,8 +7,8 @@ import numpy as np
 from leakaudit.core import signals
 from leakaudit.core.arrays import Bools, Floats
 from leakaudit.core.evidence import Evidence
+from leakaudit.core.learning.columns import indicators, standardized
 from leakaudit.core.references import halves
-from leakaudit.core.references.columns import indicators, standardized
 from leakaudit.core.references.families import FAMILIES, Family, Lesson
 
 TRIAL_ROWS = 20_000

@@ -1,34 +1,26 @@
-"""Model file formats, told apart by content. A new one is a file here and a line in FORMATS."""
+"""Model file formats, told apart by content. Each is the `FORMAT` of a module named below."""
 
 from functools import partial
+from importlib import import_module
 from typing import IO, Any
 
 from leakaudit.core.limits import Limits
 from leakaudit.models.failures import explained
-from leakaudit.models.formats import (
-    catboost,
-    foreign,
-    lightgbm,
-    mlflow,
-    onnx,
-    packing,
-    pickles,
-    skops,
-    xgboost,
-)
+from leakaudit.models.formats import foreign, packing
 from leakaudit.models.formats.format import Format, Loading, cut_short
-from leakaudit.models.origin import LIBRARIES, WAYS_OUT, Origin, installed, require
+from leakaudit.models.origin import WAYS_OUT, Origin, release_of, require
 
-FORMATS: tuple[Format, ...] = (
-    pickles.JOBLIB,
-    pickles.PICKLE,
-    skops.FORMAT,
-    mlflow.FORMAT,
-    xgboost.FORMAT,
-    lightgbm.FORMAT,
-    catboost.FORMAT,
-    onnx.FORMAT,
+_MODULES = (
+    "joblib",
+    "pickles",
+    "skops",
+    "mlflow",
+    "xgboost",
+    "lightgbm",
+    "catboost",
+    "onnx",
 )
+FORMATS: tuple[Format, ...] = tuple(import_module(f"{__name__}.{name}").FORMAT for name in _MODULES)
 
 
 def recognise(file: IO[bytes], limits: Limits, patience: int | None = None) -> Format:
@@ -36,7 +28,7 @@ def recognise(file: IO[bytes], limits: Limits, patience: int | None = None) -> F
     glimpse = packing.glimpse(file, limits, patience)
     found = next((format for format in FORMATS if format.matches(glimpse)), None)
     if found is None:
-        raise foreign.refusal(glimpse)
+        raise foreign.refusal(glimpse, [format.name for format in FORMATS])
     if glimpse.tail is not None and not found.is_whole(glimpse):
         raise cut_short(found.name)
     return found
@@ -48,7 +40,7 @@ def load(file: IO[bytes], limits: Limits, *, may_run_code: bool) -> tuple[Any, O
     advice = f" Save it again, or {WAYS_OUT}."
     if format.module:
         require(format.module)
-        here = f"{LIBRARIES[format.module]} {installed(format.module)}"
+        here = release_of(format.module)
         advice = (
             f" It may be damaged, or too old or new: save it again with {here}, installed here."
         )

@@ -3,6 +3,7 @@
 import re
 
 from leakaudit.core.errors import ModelError
+from leakaudit.core.wording import listed
 from leakaudit.models.formats.format import Glimpse
 from leakaudit.models.origin import WAYS_OUT
 
@@ -25,14 +26,14 @@ _BY_HEAD = {
     rb"artifact_path:|flavors:": "MLflow's MLmodel file alone. Zip the whole folder",
 }
 _BY_ENTRY = {"data.pkl": _TORCH, "model.weights.h5": _KERAS, "saved_model.pb": _KERAS}
-_OTHER = (
-    "not a model in a format that leakaudit reads (joblib, pickle, skops, XGBoost, LightGBM, "
-    f"CatBoost, ONNX, a zipped MLflow folder). If it is a model, {WAYS_OUT}"
-)
 
 
-def refusal(glimpse: Glimpse) -> ModelError:
+def refusal(glimpse: Glimpse, formats: list[str]) -> ModelError:
     names = {entry.rpartition("/")[2] for entry in glimpse.entries}
     known = [what for name, what in _BY_ENTRY.items() if name in names]
     known += [what for mark, what in _BY_HEAD.items() if re.match(mark, glimpse.head[:1024], re.S)]
-    return ModelError("model_unsupported", f"The file is {known[0] if known else _OTHER}.")
+    known.append(
+        f"not a model in a format that leakaudit reads ({listed(formats)}). If it is a model, "
+        + WAYS_OUT
+    )
+    return ModelError("model_unsupported", f"The file is {known[0]}.")

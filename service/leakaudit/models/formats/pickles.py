@@ -1,4 +1,4 @@
-"""joblib, pickle and cloudpickle files."""
+"""Pickles, from pickle, cloudpickle or joblib."""
 
 import pickle
 import re
@@ -10,7 +10,7 @@ from typing import IO, Any
 from leakaudit.core.errors import ModelError
 from leakaudit.models.failures import explained
 from leakaudit.models.formats.format import Format, Glimpse, Loading, cut_short, not_confined
-from leakaudit.models.origin import LIBRARIES, WAYS_OUT, Origin, installed, require
+from leakaudit.models.origin import LIBRARIES, WAYS_OUT, Origin, release_of, require
 
 _START = re.compile(rb"\x80[\x02-\x05]|c[\w.]+\n\w+\n|\(dp\d|\}q")
 
@@ -36,7 +36,7 @@ def missing_class(module: str, name: str, saved_with: dict[str, str]) -> ModelEr
     package = module.partition(".")[0]
     if package in LIBRARIES:
         require(package)
-        absent = f"which {LIBRARIES[package]} {installed(package)} does not have"
+        absent = f"which {release_of(package)} does not have"
         advice = Origin(saved_with=saved_with).advice
         advice = advice or f" Save the model again with that version, or {WAYS_OUT}."
     else:
@@ -77,13 +77,8 @@ def _is_pickle(glimpse: Glimpse) -> bool:
     return bool(_START.match(glimpse.head))
 
 
-def _is_joblib(glimpse: Glimpse) -> bool:
-    return _is_pickle(glimpse) and b"joblib.numpy_pickle" in glimpse.head
-
-
 def _ends_in_stop(glimpse: Glimpse) -> bool:
     return (glimpse.tail or b"").endswith(pickle.STOP)
 
 
-JOBLIB = Format("joblib", _is_joblib, _load, _ends_in_stop)
-PICKLE = Format("pickle", _is_pickle, _load, _ends_in_stop)
+FORMAT = Format("pickle", _is_pickle, _load, _ends_in_stop)

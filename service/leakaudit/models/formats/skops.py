@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import IO, Any
 
+from leakaudit.core.wording import listed
 from leakaudit.models.formats.format import Format, Loading, not_confined
 from leakaudit.models.formats.pickles import missing_class, saving_versions
 from leakaudit.models.origin import Origin
@@ -36,8 +37,8 @@ def _load(file: IO[bytes], loading: Loading) -> tuple[Any, Origin]:
     data = file.read()
     unknown = skops.io.get_untrusted_types(data=data)
     if not loading.may_run_code and (refused := sorted(set(unknown) - _PLAIN_TYPES)):
-        listed = ", ".join(refused[:10])
-        raise not_confined(f"The skops file needs types outside the fixed list ({listed}), so it")
+        types = listed(refused, most=10)
+        raise not_confined(f"The skops file needs types outside the fixed list ({types}), so it")
     for path in unknown:
         module, _, name = path.rpartition(".")
         try:

@@ -1,11 +1,11 @@
 """Anything with scikit-learn's interface."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.multiclass import _ovr_decision_function
 
 from leakaudit.core.arrays import Array
 from leakaudit.core.errors import ModelError
@@ -39,7 +39,8 @@ class Estimator(Predictor):
         last = last_step(estimator)
         if type(last).__module__.partition(".")[0] in LIBRARIES and not was_fitted(last):
             raise ModelError("model_unfitted", "The model is not fitted. Save it after `fit`.")
-        self.subject = self._estimator = estimator
+        self.subject = estimator
+        self._estimator = estimator = _with_a_margin_for_each_class(estimator)
         self._intake = Intake(estimator)
         self._classes = _classes(estimator)
         parts = list(walk(estimator))
@@ -88,6 +89,14 @@ class Estimator(Predictor):
         return answer
 
 
+def _with_a_margin_for_each_class(estimator: Any) -> Any:
+    """A support vector machine may be set to give one for each pair of classes."""
+    if getattr(last_step(estimator), "decision_function_shape", None) == "ovo":
+        estimator = copy.deepcopy(estimator)
+        last_step(estimator).decision_function_shape = "ovr"
+    return estimator
+
+
 def _resamples(part: Any) -> bool:
     samples = hasattr(part, "fit_resample") or library(part) == "imblearn"
     return samples and not is_a(part, "Pipeline")
@@ -131,7 +140,4 @@ def _answer(estimator: Any, rows: Any) -> Any:
         return estimator.predict_proba(rows, **options)
     if not hasattr(estimator, "decision_function"):
         return estimator.predict(rows, **options)
-    margins = np.asarray(estimator.decision_function(rows), dtype=float)
-    if margins.ndim == 2 and getattr(last_step(estimator), "decision_function_shape", "") == "ovo":
-        margins = _ovr_decision_function(margins < 0, -margins, len(estimator.classes_))
-    return from_margins(margins)
+    return from_margins(np.asarray(estimator.decision_function(rows), dtype=float))

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import _safe_indexing  # public, despite its name
 
 from leakaudit.core.model import Column, Inputs, plain
 from leakaudit.models.live import libraries
 from leakaudit.models.live.categories import Originals, are_plain
-from leakaudit.models.live.predictor import TypedCategory, is_positional, positions
-from leakaudit.models.live.structure import fitted_parts, is_a, steps, unwrapped
+from leakaudit.models.live.predictor import TypedCategory
+from leakaudit.models.live.structure import fitted_parts, is_a, is_encoder, steps, unwrapped
+from leakaudit.tables.names import are_positions, positions
 
-_ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 _NUMERIC_MODULES = tuple(
     f"sklearn.{name}"
     for name in [
@@ -56,7 +57,7 @@ class Intake:
             return rows.iloc[:, 0].fillna("")
         if self._names:
             rows = _named(rows, self.stated.names or (), self._names)
-        elif self._takes_array or is_positional(rows.columns):
+        elif self._takes_array or are_positions(rows.columns):
             rows = rows.set_axis(positions(rows.shape[1]), axis="columns")
         else:
             return rows.copy()
@@ -116,11 +117,10 @@ def _trace(estimator: Any, names: Sequence[str]) -> dict[str, _Need]:
     if is_a(estimator, "Pipeline"):
         return _trace_steps(steps(estimator), names)
     if is_a(estimator, "ColumnTransformer"):
-        chosen = estimator._transformer_to_input_indices
         return _merged(
-            _trace(part, [names[index] for index in chosen[name]])
-            for name, part, _ in estimator.transformers_
-            if names and chosen[name] and part != "drop"
+            _trace(part, chosen)
+            for _, part, selector in estimator.transformers_
+            if part != "drop" and (chosen := _selected(estimator, selector, names))
         )
     if parts := fitted_parts(estimator):
         needs = _merged(_trace(part, names) for part in parts.values())
@@ -159,11 +159,18 @@ def _partial(needs: dict[str, _Need]) -> dict[str, _Need]:
 def _passed_through(columns: Any, names: Sequence[str]) -> list[str]:
     """For each output of a ColumnTransformer, the input that it copies, or a name that none has."""
     outputs = ["\0"] * max(place.stop for place in columns.output_indices_.values())
-    for name, part, _ in columns.transformers_:
+    for name, part, selector in columns.transformers_:
         if is_a(part, "FunctionTransformer") and part.func is None:
-            chosen = columns._transformer_to_input_indices[name]
-            outputs[columns.output_indices_[name]] = [names[index] for index in chosen]
+            outputs[columns.output_indices_[name]] = _selected(columns, selector, names)
     return outputs
+
+
+def _selected(columns: Any, selector: Any, names: Sequence[str]) -> list[str]:
+    """Those of `names` that a fitted ColumnTransformer hands to one of its parts."""
+    if not names:
+        return []
+    row = pd.DataFrame([names], columns=getattr(columns, "feature_names_in_", None))
+    return list(np.ravel(_safe_indexing(row, selector, axis=1)))
 
 
 def _keeps_columns(imputer: Any) -> bool:
@@ -185,7 +192,7 @@ def _consumed(step: Any, width: int) -> list[_Need]:
     if adapter := libraries.adapter(step):
         stated = adapter.inputs(step)
         return [_Need(stated.columns.get(name)) for name in stated.names or positions(width)]
-    if is_a(step, *_ENCODERS):
+    if is_encoder(step):
         strict = getattr(step, "handle_unknown", None) == "error"
         listed = not isinstance(step.categories, str)
         return [_encoded(known, strict=strict, partial=listed) for known in step.categories_]
@@ -196,13 +203,21 @@ def _consumed(step: Any, width: int) -> list[_Need]:
     )
     needs = [_Need(Column(kind="number") if is_numeric else None)] * width
     if is_a(step, "BaseHistGradientBoosting") and step.is_categorical_ is not None:
-        encoder = step._preprocessor.named_transformers_["encoder"]
-        for index, categories in zip(
-            np.flatnonzero(step.is_categorical_), encoder.categories_, strict=True
+        for index, need in zip(
+            np.flatnonzero(step.is_categorical_), _native_categories(step), strict=True
         ):
-            from_dtype = isinstance(step.categorical_features, str)
-            needs[index] = _encoded(categories, "category" if from_dtype else None)
+            needs[index] = need
     return needs
+
+
+def _native_categories(booster: Any) -> list[_Need]:
+    """Only a private field lists them. Without it the booster still encodes rows by value."""
+    kind = "category" if isinstance(booster.categorical_features, str) else None
+    try:
+        known = booster._preprocessor.named_transformers_["encoder"].categories_
+    except (AttributeError, KeyError):
+        return [_Need(Column(kind="category") if kind else None)] * booster.is_categorical_.sum()
+    return [_encoded(categories, kind) for categories in known]
 
 
 def _encoded(categories: Any, kind: Any = None, **traits: bool) -> _Need:

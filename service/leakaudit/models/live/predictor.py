@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from leakaudit.core.arrays import Array
 from leakaudit.core.model import Column, Description
+from leakaudit.tables.names import are_positions
 
 
 class TypedCategory(Column):
@@ -45,20 +46,11 @@ class Function(Predictor):
         self.description = Description(format="python", access="scores", estimator=name)
 
     def convert(self, rows: pd.DataFrame) -> Any:
-        return rows.to_numpy(copy=True) if is_positional(rows.columns) else rows.copy()
+        return rows.to_numpy(copy=True) if are_positions(rows.columns) else rows.copy()
 
     def answer(self, converted: Any) -> Any:
         with self._lock:
             return self._function(converted)
-
-
-def positions(width: int) -> list[str]:
-    return [str(position) for position in range(width)]
-
-
-def is_positional(names: Iterable[Any]) -> bool:
-    """Whether the names only number the columns, as they do for an array."""
-    return all(name == str(position) for position, name in enumerate(names))
 
 
 def with_complement(positive: Array) -> Array:

@@ -10,6 +10,7 @@ from leakaudit.models.live import libraries
 from leakaudit.models.live.structure import (
     fitted_parts,
     is_a,
+    is_encoder,
     is_estimator,
     library,
     unwrapped,
@@ -82,7 +83,7 @@ def _adjustments(estimator: Any, params: dict[str, Any], fitted: bool) -> dict[s
     if calibrates_frozen(estimator):
         # As in the original, one model sees every row and is calibrated on answers out of sample.
         return {"cv": _CALIBRATION_FOLDS, "ensemble": False}
-    if is_a(estimator, "OneHotEncoder", "OrdinalEncoder") and estimator.handle_unknown == "error":
+    if is_encoder(estimator) and getattr(estimator, "handle_unknown", None) == "error":
         if fitted:
             return {"categories": [list(categories) for categories in estimator.categories_]}
         if is_a(estimator, "OneHotEncoder"):

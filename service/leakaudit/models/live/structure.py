@@ -20,6 +20,15 @@ def is_estimator(thing: Any) -> bool:
     return hasattr(thing, "get_params") and not isinstance(thing, type)
 
 
+def is_encoder(step: Any) -> bool:
+    """One of scikit-learn's; other libraries give theirs the same names and other fields."""
+    names = "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"
+    return any(
+        cls.__name__ in names and cls.__module__.startswith("sklearn.")
+        for cls in type(step).__mro__
+    )
+
+
 def was_fitted(estimator: Any) -> bool:
     if is_a(estimator, "Pipeline", "FeatureUnion"):
         return any(map(was_fitted, fitted_parts(estimator).values()))

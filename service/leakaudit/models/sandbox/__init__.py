@@ -1,7 +1,7 @@
 """Processes that open model files, with no network, no writable file, and capped memory and time.
 
-    model.py ── process.py ── wire.py ── child.py ── confine.py
-                    └─ launcher.py ── server.py (forks each child)
+    model.py ── children.py ── process.py ── wire.py ── child.py ── confine.py
+                                   └─ launcher.py ── server.py (forks each child)
 
 Importing this package is cheap, so that a program can call `warm` before its own imports.
 """

@@ -25,7 +25,7 @@ PRELOADS: dict[str, tuple[str, ...]] = {
 
 _START_SECONDS = 300
 _BOOT = (
-    "import sys; sys.path += sys.argv[2:]; "
+    "import sys; sys.path = [*filter(None, sys.argv[2:3]), *sys.path, *sys.argv[3:]]; "
     "from leakaudit.models.sandbox.server import main; main(int(sys.argv[1]))"
 )
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "PYTHONHOME")
@@ -97,7 +97,9 @@ class _ForkServer:
             ours, theirs = socket.socketpair()
             ours.settimeout(_START_SECONDS)
             inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-            path = [*package_folders(), Path(__file__).parents[3]]
+            # This copy of leakaudit goes before any other, unless it is where packages are.
+            home, packages = Path(__file__).parents[3], package_folders()
+            path: list[Path | str] = ["" if home in packages else home, *packages]
             with theirs:
                 process = subprocess.Popen(
                     [sys.executable, "-P", "-s", "-c", _BOOT, str(theirs.fileno()), *path],

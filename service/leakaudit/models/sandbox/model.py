@@ -16,7 +16,7 @@ from leakaudit.core.model import Description, Model
 from leakaudit.core.results import Notice, Skipped
 from leakaudit.models.chunks import chunks
 from leakaudit.models.formats.format import Format
-from leakaudit.models.sandbox.crew import Crew
+from leakaudit.models.sandbox.children import Children
 from leakaudit.models.sandbox.launcher import SERVER
 from leakaudit.models.sandbox.wire import Opening, Reply, bad_reply, printable
 
@@ -27,14 +27,14 @@ _EQUATIONS_SLACK = 2**28
 
 class SandboxedModel(Model):
     def __init__(self, path: Path, format: Format, opening: Opening, cores: int) -> None:
-        self._crew = Crew(path, [format.module] if format.module else [], opening, cores)
+        self._children = Children(path, [format.module] if format.module else [], opening, cores)
         self._format, self._limits, self._cores = format.name, opening.limits, cores
         self._description: Description | None = None
 
     @property
     def description(self) -> Description:
         if self._description is None:
-            stated = self._crew.describe()
+            stated = self._children.describe()
             width = max(stated.inputs.width or 0, len(stated.inputs.names or ()))
             self._within("max_classes", len(stated.classes or ()), "classes")
             self._within("max_columns", width, "input columns")
@@ -59,7 +59,7 @@ class SandboxedModel(Model):
 
         def ask(chunk: pd.DataFrame) -> Array:
             most = max(1, len(chunk)) * max(_LABEL_BYTES, _FLOAT_BYTES * widest)
-            output = self._crew.call("predict", chunk, most_bytes=most).arrays.get("result")
+            output = self._children.call("predict", chunk, most_bytes=most).arrays.get("result")
             if output is None or output.shape[:1] != (len(chunk),):
                 raise bad_reply("the wrong number of predictions")
             self._within("max_classes", output[:1].size, "outputs")
@@ -85,26 +85,26 @@ class SandboxedModel(Model):
 
     def equations(self, rows: pd.DataFrame, labels: Array) -> equations.Equations | Skipped:
         most = equations.MAX_BYTES + _EQUATIONS_SLACK
-        reply = self._crew.call("equations", rows, labels, most_bytes=most, keep=True)
+        reply = self._children.call("equations", rows, labels, most_bytes=most, keep=True)
         return _skipped(reply) or equations.Equations.from_arrays(reply.arrays, len(rows))
 
     def stored_rows(self, rows: pd.DataFrame) -> Matches | Skipped:
         most = Matches.most_bytes(len(rows))
-        reply = self._crew.call("stored_rows", rows, most_bytes=most, keep=True)
+        reply = self._children.call("stored_rows", rows, most_bytes=most, keep=True)
         return _skipped(reply) or Matches.from_arrays(reply.arrays, len(rows))
 
     def slopes(self, rows: pd.DataFrame, columns: Sequence[str]) -> Floats | Skipped:
         return self._floats((None, len(columns)), "slopes", rows, list(columns))
 
     def close(self) -> None:
-        self._crew.close()
+        self._children.close()
 
     def _floats(
         self, shape: tuple[int | None, ...], method: str, rows: pd.DataFrame, *arguments: Any
     ) -> Floats | Skipped:
         """None in `shape` stands for any number of outputs."""
         most = _FLOAT_BYTES * int(np.prod([size or self._limits.max_classes for size in shape]))
-        reply = self._crew.call(method, rows, *arguments, most_bytes=most, keep=True)
+        reply = self._children.call(method, rows, *arguments, most_bytes=most, keep=True)
         if skipped := _skipped(reply):
             return skipped
         found = reply.arrays.get("result")

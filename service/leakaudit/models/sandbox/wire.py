@@ -14,6 +14,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, Field, ValidationError
 
+from leakaudit.core import wording
 from leakaudit.core.arrays import Array
 from leakaudit.core.errors import ModelError
 from leakaudit.core.limits import Limits
@@ -29,7 +30,7 @@ _LARGEST_HEADER = 2**26
 
 def printable(text: str) -> str:
     """A child's words may end up on a terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text[:_LONGEST_TEXT])
+    return wording.printable(text[:_LONGEST_TEXT])
 
 
 _Text = Annotated[str, AfterValidator(printable)]

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
+from leakaudit.core.wording import counted
 from leakaudit.engine.report import Report
 from leakaudit.report.advice.step import Step
-from leakaudit.report.text import counted
 
 _WAYS_OUT = {
     "adversary_failed": "Get every adversary to run",
     "adversary_weakened": "Run the adversaries at full strength",
     "class_shares_differ": "Replace the holdout",
+    "column_order": "Check how the model is fed",
+    "dates_as_text": "Check how the model is fed",
     "distribution_shift": "Replace the holdout",
     "exposed_records": "Protect the records that stand out",
     "file_not_examined": "Do not ship a file that could not be examined",

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from leakaudit.core.wording import counted, percent, setting
 from leakaudit.engine.report import Report
 from leakaudit.report.advice.step import Step
-from leakaudit.report.text import counted, listed, percent, setting
+from leakaudit.report.text import named
 
 
 def attributes(report: Report) -> Iterator[Step]:
@@ -13,7 +14,7 @@ def attributes(report: Report) -> Iterator[Step]:
         return
     worst = max(failing, key=lambda result: result.advantage.value)
     yield Step(
-        f"Drop or coarsen {listed(result.column for result in failing)}",
+        f"Drop or coarsen {named(result.column for result in failing)}",
         f"With the model, “{worst.column}” is guessed for {percent(worst.member_accuracy.value)} "
         f"of the people it was trained on and {percent(worst.holdout_accuracy.value)} of others. "
         f"With no model it is {percent(worst.baseline_accuracy.value)} of others.",
@@ -33,7 +34,7 @@ def revealed_about_everybody(report: Report) -> Iterator[Step]:
         else f"Your policy allows a gain of {setting(limit)}."
     )
     yield Step(
-        f"Decide whether the model may reveal {listed(result.column for result in revealed)}",
+        f"Decide whether the model may reveal {named(result.column for result in revealed)}",
         f"Even for people it never saw, it lifts right guesses of “{worst.column}” from "
         f"{percent(worst.baseline_accuracy.value)} to {percent(worst.holdout_accuracy.value)}. "
         + policy,

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from leakaudit.core.schema import allows
+from leakaudit.core.wording import percent
 from leakaudit.engine.report import Headline, Report
 from leakaudit.report.advice.step import Step
 from leakaudit.report.summary import HANDED_OUT
-from leakaudit.report.text import percent
 
 
 def _strength(headline: Headline) -> str:

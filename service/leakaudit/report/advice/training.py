@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from leakaudit.core.wording import number, percent
 from leakaudit.engine.report import Generalization, Report
 from leakaudit.report.advice.step import Step
-from leakaudit.report.text import number, percent
 
 # By the estimator's name; the first match counts.
 _REGULARISERS = {

@@ -8,8 +8,8 @@ from pandas.core.arrays.arrow.extension_types import (  # type: ignore[import-no
 )
 
 from leakaudit.core.errors import TableError
+from leakaudit.core.wording import quoted
 from leakaudit.tables.job import Job
-from leakaudit.tables.names import listed
 
 
 def flat_columns(schema: pa.Schema, job: Job) -> list[str]:
@@ -26,7 +26,7 @@ def flat_columns(schema: pa.Schema, job: Job) -> list[str]:
     if nested:
         job.notify(
             "nested_columns",
-            f"{listed(nested)} hold lists or objects and were not read. If the model needs them, "
+            f"{quoted(nested)} hold lists or objects and were not read. If the model needs them, "
             "save each number in a column of its own.",
         )
     return [field.name for field in schema if not _is_nested(field.type)]

@@ -10,9 +10,10 @@ from numpy.lib import format as npy
 
 from leakaudit.core.arrays import Array
 from leakaudit.core.errors import TableError
+from leakaudit.core.wording import quoted
 from leakaudit.tables import bounds
 from leakaudit.tables.job import Job
-from leakaudit.tables.names import empty_table, listed, positions
+from leakaudit.tables.names import empty_table, positions
 from leakaudit.tables.source import Source
 
 
@@ -45,14 +46,14 @@ def _columns(source: Source) -> dict[str, list[str]]:
     if odd := [key for key in shapes if found[key][1].kind not in "biufUSM"]:
         raise TableError(
             "unreadable_table",
-            f"The arrays {listed(odd)} hold Python objects or records. Save arrays of numbers or "
+            f"The arrays {quoted(odd)} hold Python objects or records. Save arrays of numbers or "
             "of `str`, or use Parquet.",
         )
     heights = {shape[0] for shape in shapes.values()}
     if len(heights) > 1:
         raise TableError(
             "ragged_table",
-            f"The arrays {listed(list(shapes))} differ in length. Save only the arrays of one "
+            f"The arrays {quoted(shapes)} differ in length. Save only the arrays of one "
             "table, each with an entry for every row.",
         )
     if not any(heights):

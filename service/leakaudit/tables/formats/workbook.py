@@ -10,10 +10,11 @@ from pathlib import Path
 import pandas as pd
 
 from leakaudit.core.errors import LimitError, TableError
+from leakaudit.core.wording import quoted
 from leakaudit.tables import bounds
 from leakaudit.tables.formats import delimited
 from leakaudit.tables.job import Job
-from leakaudit.tables.names import empty_table, listed
+from leakaudit.tables.names import empty_table
 from leakaudit.tables.source import SPARE_LINES, Source
 
 _CONVERTER = Path(__file__).with_name("sheet_to_csv.py")
@@ -67,7 +68,7 @@ def _as_csv(source: Source, job: Job, rows: int | None) -> bytes:
     if chosen is None:
         raise TableError(
             "unclear_sheet",
-            f"Set `table.sheet` (and `holdout_table.sheet`) to one of {listed(sheets)}.",
+            f"Set `table.sheet` (and `holdout_table.sheet`) to {quoted(sheets, joint='or')}.",
         )
     bounds.check_shape(height - SPARE_LINES, 0, limits)
     if len(sheets) > 1 and job.options.sheet is None:

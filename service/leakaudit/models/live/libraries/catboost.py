@@ -7,8 +7,9 @@ import catboost
 
 from leakaudit.core.model import Column, Inputs
 from leakaudit.models.live.estimator import Estimator
-from leakaudit.models.live.predictor import Predictor, is_positional
+from leakaudit.models.live.predictor import Predictor
 from leakaudit.models.options import FileOptions
+from leakaudit.tables.names import are_positions
 
 # A file's other parameters name hosts and paths, fix seeds, or need a validation set.
 _RECIPE = [
@@ -29,6 +30,7 @@ _OVERRIDDEN = [
 def adopt(thing: Any, options: FileOptions) -> Predictor:
     if type(thing) is not catboost.CatBoost:
         return Estimator(thing)
+    # The public `to_regressor` refuses ranking losses, and `save_model` needs a file.
     typed = catboost.CatBoostClassifier() if len(thing.classes_) else catboost.CatBoostRegressor()
     return Estimator(typed.load_model(blob=thing._serialize_model()))
 
@@ -38,7 +40,7 @@ def inputs(fitted: Any) -> Inputs:
     # CatBoost hashes a category's text, so 7 and "7" are the same to it.
     text = {*fitted.get_cat_feature_indices(), *fitted.get_text_feature_indices()}
     columns = {name: Column(kind="text" if i in text else "number") for i, name in enumerate(names)}
-    return Inputs(names=None if is_positional(names) else names, width=len(names), columns=columns)
+    return Inputs(names=None if are_positions(names) else names, width=len(names), columns=columns)
 
 
 def was_loaded(fitted: Any) -> bool:

@@ -11,8 +11,9 @@ from leakaudit.core.arrays import Array
 from leakaudit.core.model import Column, Description, Inputs
 from leakaudit.models.live.estimator import Estimator
 from leakaudit.models.live.inputs import as_category
-from leakaudit.models.live.predictor import Predictor, positions, with_complement
+from leakaudit.models.live.predictor import Predictor, with_complement
 from leakaudit.models.options import FileOptions
+from leakaudit.tables.names import positions
 
 _CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy")
 # A file's other parameters name hosts and paths, fix seeds, or need a validation set.

@@ -14,8 +14,9 @@ from leakaudit.core.arrays import Array
 from leakaudit.core.errors import ModelError
 from leakaudit.core.model import Column, Description, Inputs
 from leakaudit.models.live.libraries.onnx_graph import outputs, without_zipmap
-from leakaudit.models.live.predictor import Predictor, from_margins, positions, with_complement
+from leakaudit.models.live.predictor import Predictor, from_margins, with_complement
 from leakaudit.models.options import FileOptions
+from leakaudit.tables.names import positions
 
 # Unless told before it is imported, onnxruntime reports its use over the network.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

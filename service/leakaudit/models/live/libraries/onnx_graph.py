@@ -7,6 +7,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from leakaudit.core.errors import ModelError
 from leakaudit.core.schema import Task, Value
+from leakaudit.core.wording import quoted
 
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
 _CLASS_LISTS = ("classlabels_strings", "classlabels_int64s", "classlabels_ints")
@@ -70,7 +71,7 @@ def _by_name(scores: list[onnx.ValueInfoProto]) -> onnx.ValueInfoProto:
             return named[0]
     raise ModelError(
         "model_unsupported",
-        f"The ONNX graph has several outputs ({', '.join(out.name for out in scores[:10])}). "
+        f"The ONNX graph has several outputs ({quoted(out.name for out in scores)}). "
         "Export it with the prediction alone, or name that output 'probabilities' or 'logits'.",
     )
 

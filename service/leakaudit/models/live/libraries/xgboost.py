@@ -9,14 +9,9 @@ from scipy.special import expit
 
 from leakaudit.core.model import Column, Inputs
 from leakaudit.models.live.estimator import Estimator
-from leakaudit.models.live.predictor import (
-    Predictor,
-    TypedCategory,
-    is_positional,
-    positions,
-    with_complement,
-)
+from leakaudit.models.live.predictor import Predictor, TypedCategory, with_complement
 from leakaudit.models.options import FileOptions
+from leakaudit.tables.names import are_positions, positions
 
 _TREES_READ = 20
 
@@ -64,7 +59,7 @@ def inputs(fitted: Any) -> Inputs:
             takes_frame = kind == "c" and booster.feature_names
             columns[name] = Column(kind="category" if takes_frame else "number")
     # A frame with numbered columns leaves its numbers as names, which an array also satisfies.
-    unnamed = is_positional(names) and "c" not in kinds
+    unnamed = are_positions(names) and "c" not in kinds
     return Inputs(names=None if unnamed else booster.feature_names, width=width, columns=columns)
 
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 
-from leakaudit.core.references.neighbours import Neighbours, _Leaves, _Trend
-from leakaudit.core.references.network import Network
+from leakaudit.core.learning.neighbours import Neighbours, _Leaves, _Trend
+from leakaudit.core.learning.network import Network
 from tests.core.references.cases import FOREST, audited, with_references
 
 

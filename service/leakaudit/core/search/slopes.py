@@ -7,8 +7,8 @@ from scipy.special import log_softmax
 from leakaudit.core.arrays import Floats, Ints
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.pool import encode
-from leakaudit.core.search_ball import Ball
-from leakaudit.core.search_space import space_of
+from leakaudit.core.search.ball import Ball
+from leakaudit.core.search.space import space_of
 from leakaudit.core.tactics import Robustness
 
 MAX_CELLS = 2**22

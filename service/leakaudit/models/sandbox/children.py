@@ -18,7 +18,7 @@ from leakaudit.models.sandbox.wire import Opening, Reply, bad_reply
 _MOST_CRASHES, _MOST_DEATHS = 3, 6
 
 
-class Crew:
+class Children:
     def __init__(self, path: Path, libraries: list[str], opening: Opening, size: int) -> None:
         self._path, self._libraries, self._opening = path, libraries, opening
         self._places = threading.Semaphore(size)

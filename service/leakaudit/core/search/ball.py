@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from leakaudit.core.arrays import Floats, Ints
-from leakaudit.core.search_space import Space
+from leakaudit.core.search.space import Space
 from leakaudit.core.tactics import Robustness
 
 ROUNDING = 1 + 1e-9

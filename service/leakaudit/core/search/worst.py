@@ -10,8 +10,8 @@ import numpy as np
 from leakaudit.core import signals
 from leakaudit.core.arrays import Array, Floats, Ints
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.search_ball import Ball
-from leakaudit.core.search_space import batches, space_of
+from leakaudit.core.search.ball import Ball
+from leakaudit.core.search.space import batches, space_of
 from leakaudit.core.tactics import Robustness
 
 STEPS = 96

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from leakaudit.core.arrays import Floats, Ints
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.references.columns import standardized
+from leakaudit.core.learning.columns import standardized
 
 SCALES = ((12, 2), (8, 12))
 """Trees, and the fewest rows in a leaf: close neighbours, and more distant ones."""

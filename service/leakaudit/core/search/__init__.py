@@ -1,0 +1,1 @@
+"""Asking a model about rows near the pool's own."""
