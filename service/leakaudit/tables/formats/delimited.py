@@ -18,7 +18,8 @@ from leakaudit.core.errors import TableError
 from leakaudit.core.limits import Limits
 from leakaudit.tables import bounds, cells
 from leakaudit.tables.formats.arrow import to_frame
-from leakaudit.tables.formats.text import as_utf8, find_separator, not_a_table
+from leakaudit.tables.formats.separator import find_separator
+from leakaudit.tables.formats.text import as_utf8, not_a_table
 from leakaudit.tables.job import Job
 from leakaudit.tables.layout import find_layout
 from leakaudit.tables.names import UNNAMED, column_names, empty_table, positions
