@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from leakaudit.core.errors import EndpointError
 from leakaudit.models.endpoint import Endpoint, check_allowed, open_endpoint
+from leakaudit.models.endpoint.allow import split_patterns
 
 
 @pytest.mark.parametrize(
@@ -21,11 +22,12 @@ from leakaudit.models.endpoint import Endpoint, check_allowed, open_endpoint
         ("http://127.0.0.1:5000/a", "127.0.0.1:*"),
         ("http://localhost:5000/a", "localhost"),
         ("http://[::1]:5000/a", "[::1]:5000"),
+        ("http://[::1]:5000/a", "[0:0::1]"),
     ],
 )
 def test_pattern_admits_its_host_and_nothing_does_by_default(url, pattern):
     endpoint = Endpoint(url=url)
-    check_allowed(endpoint, ["other.test", pattern])
+    check_allowed(endpoint, split_patterns(f"other.test,{pattern}"))
     check_allowed(endpoint, [endpoint.own_pattern()])
     with pytest.raises(EndpointError, match="LEAKAUDIT_ENDPOINT_ALLOW"):
         check_allowed(endpoint, [])
@@ -51,6 +53,15 @@ def test_lookalikes_and_plain_http_are_refused(url, pattern):
     with pytest.raises(EndpointError) as refusal:
         check_allowed(Endpoint(url=url), [pattern])
     assert refusal.value.code == "endpoint_not_allowed"
+
+
+@pytest.mark.parametrize(
+    "pattern", ["10.0.*", "10.0.0.0/8", "https://a.test/hush", "hush@a.test", "a.test:99999", "::1"]
+)
+def test_a_pattern_that_could_admit_nothing_is_refused_without_being_quoted(pattern):
+    with pytest.raises(ValueError, match="host:port") as refusal:
+        split_patterns(f"b.test, {pattern}")
+    assert "hush" not in str(refusal.value)
 
 
 def test_an_ipv6_zone_cannot_pose_as_a_domain():

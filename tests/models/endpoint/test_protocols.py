@@ -1,13 +1,20 @@
+import json
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import leakaudit
 from leakaudit.core.errors import EndpointError
 from leakaudit.models.endpoint import Endpoint
 from leakaudit.models.endpoint.answers import Answers
-from leakaudit.models.endpoint.protocols import PROTOCOLS
+from leakaudit.models.endpoint.protocols import NAMES
+from leakaudit.models.endpoint.protocols.wire import protocol_of
 from tests.models.endpoint.mock_server import Reply
 
 ROWS = pd.DataFrame({"z": [0.1, np.nan, 1 / 3], "a": ["007", "NA", None], "m": [1, 2, 2**60]})
@@ -113,6 +120,12 @@ def test_v2_falls_back_to_one_tensor_and_to_the_default_output(serve, connect):
     assert connect(serve(triton).url, protocol="v2").predict(rows).tolist() == [1.5, 2.5, 3.5]
 
 
+def test_v2_takes_no_other_output_for_the_one_that_was_named(serve, connect):
+    server = serve(lambda call: {"outputs": [{"name": "label", "shape": [3], "data": [0, 1, 1]}]})
+    with pytest.raises(EndpointError, match=r"no output 'scores'.*'label'"):
+        connect(server.url, protocol="v2", reply_field="scores").predict(ROWS)
+
+
 @pytest.mark.parametrize(
     ("predictions", "expected"),
     [
@@ -169,15 +182,47 @@ JSON = st.recursive(
 )
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", NAMES)
 @given(inner=JSON, shape=JSON)
 def test_any_reply_gives_one_answer_a_row_or_a_clear_error(protocol, inner, shape):
     endpoint = Endpoint(url="https://models.test/", protocol=protocol)
     wrapped = {"predictions": [inner] * 2, "outputs": [{"data": inner, "shape": shape}]}
     for reply in (inner, wrapped):
         try:
-            answers = Answers([]).read(PROTOCOLS[protocol].answers(endpoint, reply), 2)
+            answers = Answers([]).read(protocol_of(endpoint).answers(endpoint, reply), 2)
         except EndpointError:
             continue
         assert len(answers) == 2
         assert answers.dtype.kind == "U" or np.isfinite(answers).all()
+
+
+NEW_PROTOCOL = """
+from leakaudit.models.endpoint.protocols.wire import field, lists
+
+def forms(endpoint, rows):
+    return [lambda rows: {"table": lists(rows)}]
+
+def answers(endpoint, reply):
+    return field(reply, "scored")
+"""
+USE_NEW_PROTOCOL = """
+import json, sys, pandas
+from leakaudit.models.endpoint import Endpoint, open_endpoint
+
+model = open_endpoint(Endpoint(url=sys.argv[1], protocol="new"), allow=["127.0.0.1"])
+listed = Endpoint.model_json_schema()["properties"]["protocol"]["enum"]
+print(json.dumps([listed, model.predict(pandas.DataFrame({"a": [1, 2], "b": [4, 8]})).tolist()]))
+"""
+
+
+def test_a_new_protocol_is_one_file_and_one_line(serve, tmp_path):
+    copy = shutil.copytree(leakaudit.__path__[0], tmp_path / "leakaudit")
+    (copy / "models/endpoint/protocols/new.py").write_text(NEW_PROTOCOL)
+    registry = copy / "models/endpoint/protocols/__init__.py"
+    registry.write_text(registry.read_text().replace("NAMES = (", 'NAMES = ("new", '))
+    server = serve(lambda call: {"scored": [sum(row) for row in call.json["table"]]})
+
+    command = [sys.executable, "-c", USE_NEW_PROTOCOL, server.url]
+    printed = subprocess.check_output(command, cwd=tmp_path)
+
+    assert json.loads(printed) == [["new", *NAMES], [5, 10]]

@@ -9,6 +9,13 @@ _PORTS = {"http": 80, "https": 443}
 _HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
 
 
+def plain_host(host: str) -> str:
+    """A name or an IP address in its one spelling. Raises ValueError for anything else."""
+    if "%" in host:  # an IPv6 zone may be any text, so it could pose as a domain
+        raise ValueError
+    return host if _HOST_NAME.fullmatch(host) else ipaddress.IPv6Address(host).compressed
+
+
 @dataclass(frozen=True)
 class Address:
     scheme: str
@@ -23,11 +30,9 @@ class Address:
         """Raises a ValueError that does not quote the URL."""
         try:
             parts = urlsplit(url.strip())
-            host = parts.hostname or ""
-            if not _HOST_NAME.fullmatch(host):
-                host = ipaddress.IPv6Address(host).compressed
+            host = plain_host(parts.hostname or "")
             port = _PORTS[parts.scheme] if parts.port is None else parts.port
-            if parts.scheme not in _PORTS or "%" in host or not url.strip().isprintable():
+            if parts.scheme not in _PORTS or not url.strip().isprintable():
                 raise ValueError
         except (KeyError, ValueError):
             raise ValueError("give a URL such as https://host:port/path") from None

@@ -2,21 +2,68 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
 from leakaudit.core.errors import EndpointError
-from leakaudit.models.endpoint.address import Address
+from leakaudit.models.endpoint.address import Address, plain_host
 from leakaudit.models.endpoint.spec import Endpoint
 
+# A wildcard only at the front: "10.0.*" would admit 10.0.example.com.
 _PATTERN = re.compile(
-    r"((?P<scheme>https?)://)?(\[(?P<ipv6>[^]]+)\]|(?P<host>[^:/]+))(:(?P<port>[0-9]+|\*))?/?"
+    r"((?P<scheme>https?)://)?"
+    r"(\*|\[(?P<ipv6>[^]]+)\]|(?P<subdomains>\*\.)?(?P<name>[^:/]+))"
+    r"(:(\*|(?P<port>[0-9]{1,5})))?/?"
 )
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A part that is None admits any."""
+
+    scheme: str | None
+    host: str | None
+    subdomains: bool
+    port: int | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Pattern":
+        """Raises a ValueError that does not quote the text, which may be a URL with secrets."""
+        with suppress(ValueError):
+            if parts := _PATTERN.fullmatch(text.strip().lower()):
+                host = parts["ipv6"] or parts["name"]
+                port = int(parts["port"]) if parts["port"] else None
+                if port is None or port < 2**16:
+                    host = plain_host(host) if host else None
+                    return cls(parts["scheme"], host, bool(parts["subdomains"]), port)
+        raise ValueError(
+            "write each pattern as host, host:port, *.domain or http://host:port, with no path"
+        )
+
+    def admits(self, address: Address) -> bool:
+        if self.port not in (None, address.port):
+            return False
+        if self.subdomains:
+            return address.host.endswith(f".{self.host}")
+        return self.host in (None, address.host)
+
+
+def split_patterns(text: str) -> tuple[str, ...]:
+    """The patterns in a list with commas or spaces. Raises ValueError if one admits nothing."""
+    patterns = tuple(text.replace(",", " ").split())
+    for pattern in patterns:
+        Pattern.parse(pattern)
+    return patterns
 
 
 def check_allowed(endpoint: Endpoint, allow: Sequence[str]) -> None:
     """Decided from the text alone, before any name is looked up."""
     address = endpoint.address
-    patterns = filter(None, (_PATTERN.fullmatch(pattern.strip().lower()) for pattern in allow))
-    schemes = {pattern["scheme"] for pattern in patterns if _admits(pattern, address)}
+    schemes = set()
+    for text in allow:
+        with suppress(ValueError):  # a project's list may have been stored unchecked
+            if (pattern := Pattern.parse(text)).admits(address):
+                schemes.add(pattern.scheme)
     if not schemes:
         raise EndpointError(
             "endpoint_not_allowed",
@@ -30,11 +77,3 @@ def check_allowed(endpoint: Endpoint, allow: Sequence[str]) -> None:
             f"Rows would travel to {address.authority} unencrypted. Use https, or ask the operator "
             f"to add {endpoint.own_pattern()} to LEAKAUDIT_ENDPOINT_ALLOW.",
         )
-
-
-def _admits(pattern: re.Match[str], address: Address) -> bool:
-    host = pattern["ipv6"] or pattern["host"]
-    # A wildcard only at the front: "10.0.*" would admit 10.0.example.com.
-    in_domain = host.startswith("*.") and address.host.endswith(host[1:])
-    same_port = pattern["port"] in (None, "*", str(address.port))
-    return same_port and (in_domain or host in ("*", address.host))

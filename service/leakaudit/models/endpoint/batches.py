@@ -10,8 +10,7 @@ from leakaudit.core.arrays import Array
 from leakaudit.core.errors import EndpointError
 from leakaudit.models.endpoint.answers import Answers
 from leakaudit.models.endpoint.connection import Connection, Failure
-from leakaudit.models.endpoint.protocols import PROTOCOLS
-from leakaudit.models.endpoint.protocols.wire import Form
+from leakaudit.models.endpoint.protocols.wire import Form, protocol_of
 from leakaudit.models.endpoint.spec import Endpoint
 
 BODY_BYTES = 800_000
@@ -24,7 +23,7 @@ class Batches:
         self.answers = Answers(endpoint.classes)
         self.connection = Connection(endpoint)
         self._endpoint = endpoint
-        self._protocol = PROTOCOLS[endpoint.protocol]
+        self._protocol = protocol_of(endpoint)
         self._settling = asyncio.Lock()
         self._form: Form | None = None
         self._size = 0

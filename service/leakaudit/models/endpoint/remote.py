@@ -11,9 +11,9 @@ import pandas as pd
 from leakaudit.core.arrays import Array
 from leakaudit.core.errors import Cancelled, EndpointError
 from leakaudit.core.model import Description, Model
+from leakaudit.core.wording import quoted
 from leakaudit.models.endpoint.batches import Batches
 from leakaudit.models.endpoint.spec import Endpoint
-from leakaudit.tables.names import listed
 
 THREAD_NAME = "leakaudit-endpoint"
 
@@ -97,6 +97,6 @@ def _check_finite(rows: pd.DataFrame) -> None:
     if infinite.any():
         raise EndpointError(
             "unsendable_value",
-            f"{listed(list(floats.columns[infinite]))} hold infinite numbers, which JSON cannot "
+            f"{quoted(floats.columns[infinite])} hold infinite numbers, which JSON cannot "
             "carry. Replace them with what the model is sent in service.",
         )

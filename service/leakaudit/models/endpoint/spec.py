@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr, field_valida
 
 from leakaudit.core.schema import Strict, Value
 from leakaudit.models.endpoint.address import Address
+from leakaudit.models.endpoint.protocols import NAMES
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
@@ -18,7 +19,7 @@ FieldPath = Annotated[str, Field(min_length=1, max_length=200)]
 class Endpoint(Strict):
     url: SecretStr
     """Its credentials and query are secret, like the headers."""
-    protocol: Literal["mlflow", "v2", "v1", "json"] = "mlflow"
+    protocol: Literal[NAMES] = "mlflow"  # type: ignore[valid-type]
     headers: dict[str, SecretStr] = {}
     classes: list[Value] = []
     """The class of each output column, in order."""

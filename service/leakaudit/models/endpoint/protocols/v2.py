@@ -31,8 +31,8 @@ def answers(endpoint: Endpoint, reply: Any) -> Any:
     try:
         named = {str(output.get("name")): output for output in outputs}
         wanted = endpoint.reply_field or "predict_proba"
-        if wanted not in named and len(named) != 1:
-            raise unclear_reply("has no single output", named)
+        if wanted not in named and (endpoint.reply_field or len(outputs) != 1):
+            raise unclear_reply(f"has no output {wanted!r}", named)
         output = named.get(wanted, outputs[0])
         data, shape = output["data"], output["shape"]
         if data and isinstance(data[0], list):

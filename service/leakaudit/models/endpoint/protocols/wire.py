@@ -2,14 +2,16 @@
 
 import typing
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from leakaudit.core.errors import EndpointError
+from leakaudit.core.wording import quoted
 from leakaudit.models.endpoint.spec import Endpoint
-from leakaudit.tables.names import are_positions, listed
+from leakaudit.tables.names import are_positions
 
 Form: TypeAlias = Callable[[pd.DataFrame], Any]
 """One way to write rows as the body of a request."""
@@ -23,6 +25,10 @@ class Protocol(typing.Protocol):
     def answers(self, endpoint: Endpoint, reply: Any) -> Any:
         """The part of a reply that has an entry for each row."""
         ...
+
+
+def protocol_of(endpoint: Endpoint) -> Protocol:
+    return import_module(f"{__package__}.{endpoint.protocol}")
 
 
 def by_layout(
@@ -67,7 +73,7 @@ def field(reply: Any, path: str) -> Any:
 
 
 def unclear_reply(problem: str, found: Any) -> EndpointError:
-    fields = f" Its fields are {listed(list(found))}." if isinstance(found, dict) else ""
+    fields = f" Its fields are {quoted(found)}." if isinstance(found, dict) else ""
     return EndpointError(
         "bad_reply",
         f"The endpoint's reply {problem}.{fields} Check `endpoint.protocol`, or say where the "
