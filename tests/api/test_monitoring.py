@@ -25,7 +25,7 @@ def test_metrics_are_for_the_operator_alone(server, client, uploads):
     server.report(server.submit(uploads | QUICK, client), client)
     metrics = scrape()
     assert metrics["leakaudit_audits", "succeeded"] >= 1
-    assert metrics["leakaudit_workers",] == 1
+    assert (metrics["leakaudit_workers",], metrics["leakaudit_overdue_erasures",]) == (1, 0)
     assert metrics["leakaudit_http_request_seconds_count", "POST", "/v1/audits", "202"] >= 1
     refusal(client.get("/metrics"), 403, "forbidden")
 

@@ -89,6 +89,13 @@ def tamper(service, statement, *values):
     return rows
 
 
+def test_the_steps_are_those_that_audits_in_flight_have_recorded(service, uploads):
+    service.report(audit_id := service.submit(uploads | QUICK))
+    query = "SELECT function_id, function_name FROM operation_outputs WHERE workflow_uuid = ?"
+    eventually(lambda: len(tamper(service, query, audit_id)) > 2)
+    assert dict(tamper(service, query, audit_id)) == {1: "_plan", 2: "_finish", 3: "_conclude"}
+
+
 def test_no_audit_is_left_hanging(service, uploads):
     with running_predictor() as predictor:
         predictor.open.clear()

@@ -46,7 +46,7 @@ def add_audit(store, table_id="c"):
     audit = AuditRecord(
         id=new_id("audit"), project="p", request={}, candidates_id=table_id, holdout_id="h"
     )
-    with store.audits.adding(audit, REQUEST):
+    with store.audits.adding(audit, REQUEST, most=10):
         return audit.id
 
 
@@ -98,10 +98,11 @@ def test_an_audit_ends_once_however_many_try(store):
 
 def test_secrets_and_checkpoints_last_exactly_as_long_as_the_audit(store):
     audit_id = add_audit(store)
-    checkpoints = StoredCheckpoints(store.blobs, audit_id)
+    checkpoints = StoredCheckpoints(store.blobs, audit_id, "this code")
     checkpoints.save("reference/3", {"losses": np.arange(3.0)})
     assert store.audits.whole_request(audit_id) == REQUEST
     assert checkpoints.load("reference/3")["losses"].tolist() == [0, 1, 2]
+    assert StoredCheckpoints(store.blobs, audit_id, "later code").load("reference/3") is None
 
     store.audits.succeed(audit_id, "pass")
 
@@ -145,6 +146,27 @@ def test_bytes_whose_record_was_never_committed_are_erased_and_others_are_kept(s
 
     assert not holds(store, "uploads/orphan/file")
     assert holds(store, f"uploads/{kept.id}/file")
+
+
+def test_a_deletion_that_fails_is_logged_and_tried_again_and_holds_up_no_other(tmp_path, caplog):
+    with closing(Store(Settings(data_dir=tmp_path / "data"))) as store:
+        stuck, other = add_table(store), add_audit(store)
+        folder, elsewhere = tmp_path / "data/files/uploads" / stuck.id, tmp_path / "elsewhere"
+        folder.rename(elsewhere)
+        folder.symlink_to(elsewhere)  # unlike a lack of permission, this also stops root
+
+        store.uploads.delete(stuck)
+        assert [(r.message, r.folder) for r in caplog.records] == [
+            ("Cannot erase", f"uploads/{stuck.id}")
+        ]
+        store.audits.cancel(other)
+        store.eraser.keep_promises(TOMORROW)
+        assert [each.folder for each in store.eraser.due(TOMORROW)] == [f"uploads/{stuck.id}"]
+
+        folder.unlink()
+        elsewhere.rename(folder)
+        store.eraser.keep_promises(TOMORROW)
+        assert (folder.exists(), store.eraser.due(TOMORROW)) == (False, [])
 
 
 def test_retention_spares_new_tables_and_those_in_use(store):

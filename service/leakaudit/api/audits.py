@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import Body, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
-from leakaudit.api.guard import Cursor, Limit, Parts, Project, Service, guarded_router
+from leakaudit.api.guard import guarded_router
+from leakaudit.api.parts import Cursor, Limit, Parts, Project, Service
 from leakaudit.api.problems import declared, problem
 from leakaudit.api.schemas import Audit, AuditPage, AuditRequest, Progress
 from leakaudit.api.waiting import preferred_wait

@@ -1,37 +1,24 @@
 """What comes before any /v1 route: the key, and only then a body of limited size."""
 
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.types import Message
 
+from leakaudit.api.parts import parts_of
 from leakaudit.api.problems import declared
-from leakaudit.api.waiting import Waiters
 from leakaudit.core.errors import AuditError, LimitError
-from leakaudit.jobs.intake import Intake
-from leakaudit.store import Store
 from leakaudit.store.errors import explaining_outages
-from leakaudit.store.records import ID_PATTERN
 
 bearer = HTTPBearer(
     scheme_name="ApiKey",
     description="The service's LEAKAUDIT_API_KEY, or a key from `leakaudit keys create`.",
     auto_error=False,
 )
-
-
-@dataclass(frozen=True)
-class Parts:
-    """What routes work with."""
-
-    store: Store
-    intake: Intake
-    waiters: Waiters
 
 
 async def offered_key(request: Request) -> str:
@@ -50,7 +37,7 @@ class GuardedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            store = (await _parts(request)).store
+            store = (await parts_of(request)).store
             with explaining_outages():
                 key = await offered_key(request)
                 request.state.project = await run_in_threadpool(store.projects.owner_of, key)
@@ -65,6 +52,8 @@ class GuardedRoute(APIRoute):
         return guarded
 
     def _capped(self, request: Request, most: int) -> Request:
+        """Starlette's own body limit would answer in plain text, and name no setting."""
+
         def check(size: int) -> None:
             if size > most:
                 raise LimitError(
@@ -98,20 +87,3 @@ def guarded_router(resource: str, route: type[GuardedRoute] = GuardedRoute) -> A
         dependencies=[Depends(bearer)],
         responses=declared(401, 422, 500, 503),
     )
-
-
-async def _parts(request: Request) -> Parts:
-    parts: Parts = request.app.state.parts
-    return parts
-
-
-async def _project(request: Request) -> str:
-    return str(request.state.project)
-
-
-Service = Annotated[Parts, Depends(_parts)]
-Project = Annotated[str, Depends(_project)]
-Limit = Annotated[int, Query(ge=1, le=200, description="The most items in a page.")]
-Cursor = Annotated[
-    str | None, Query(pattern=ID_PATTERN, description="The `next_cursor` of the page before.")
-]

@@ -7,7 +7,8 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from leakaudit import __version__
 from leakaudit.api import metrics
-from leakaudit.api.guard import Service, offered_key
+from leakaudit.api.guard import offered_key
+from leakaudit.api.parts import Service
 from leakaudit.api.problems import declared
 from leakaudit.api.schemas import Health
 from leakaudit.core.errors import AuditError

@@ -11,6 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 from leakaudit.store import Store
 from leakaudit.store.records import Status
 
+OVERDUE_SECONDS = 60  # a worker takes up an erasure within seconds
 REQUEST_SECONDS = Histogram(
     "leakaudit_http_request_seconds", "Time to reply.", ["method", "route", "status"]
 )
@@ -32,6 +33,8 @@ class Stored:
         yield GaugeMetricFamily("leakaudit_workers", "Workers with a heartbeat.", workers)
         size = self.store.uploads.total_size()
         yield GaugeMetricFamily("leakaudit_upload_bytes", "Stored models and tables.", size)
+        overdue = len(self.store.eraser.due(time.time() - OVERDUE_SECONDS))
+        yield GaugeMetricFamily("leakaudit_overdue_erasures", "Deletions not yet done.", overdue)
 
 
 def exposition(store: Store) -> bytes:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from fastapi import Depends, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse, StreamingResponse
 
-from leakaudit.api.guard import Project, Service, guarded_router
+from leakaudit.api.guard import guarded_router
+from leakaudit.api.parts import Project, Service
 from leakaudit.api.problems import declared
 from leakaudit.engine.report import Report
 from leakaudit.report import CONTENT_SECURITY_POLICY, render_html, render_markdown

@@ -9,7 +9,7 @@ from importlib import import_module
 import uvicorn
 
 from leakaudit.api.app import create_app
-from leakaudit.api.guard import Parts
+from leakaudit.api.parts import Parts
 from leakaudit.api.waiting import Waiters
 from leakaudit.jobs.intake import Intake
 from leakaudit.jobs.logs import log

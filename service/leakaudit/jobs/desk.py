@@ -1,25 +1,22 @@
 """The audits that a worker has open, so that its steps share tables, model and predictions."""
 
-import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 
 from leakaudit.core.errors import Cancelled
 from leakaudit.engine.audit import Audit
 from leakaudit.engine.runtime import File, Runtime
 from leakaudit.store import Store
-from leakaudit.store.checkpoints import StoredCheckpoints
+from leakaudit.store.checkpoints import StoredCheckpoints, code_digest
 from leakaudit.store.records import AuditRecord, Kind
 
 IDLE_SECONDS = 30
 
 
 class OpenAudit:
-    def __init__(self, store: Store, record: AuditRecord) -> None:
+    def __init__(self, store: Store, record: AuditRecord, code: str) -> None:
         self.id = record.id
         self.stop = threading.Event()
         self.users = 0
@@ -27,21 +24,19 @@ class OpenAudit:
         self.progress: tuple[float, str] | None = None  # not yet stored
         self._store = store
         self._record = record
-        self._folder = Path(tempfile.mkdtemp(dir=store.scratch.path))
+        self._code = code
+        self._held = ExitStack()
+        self._folder = self._held.enter_context(store.scratch.folder())
         self._opening = threading.Lock()
         self._audit: Audit | None = None
 
     def audit(self) -> Audit:
         with self._opening:
-            self._audit = self._audit or self._open()
+            self._audit = self._audit or self._held.enter_context(self._open())
             return self._audit
 
     def close(self) -> None:
-        try:
-            if self._audit:
-                self._audit.close()
-        finally:
-            shutil.rmtree(self._folder, ignore_errors=True)
+        self._held.close()
 
     def _open(self) -> Audit:
         settings = self._store.settings
@@ -51,7 +46,7 @@ class OpenAudit:
             cores=settings.cores,
             trust_models=settings.trust_models,
             endpoint_allow=self._store.projects.allowed_endpoints(self._record.project),
-            checkpoints=StoredCheckpoints(self._store.blobs, self.id),
+            checkpoints=StoredCheckpoints(self._store.blobs, self.id, self._code),
             progress=self._note_progress,
             stop=self.stop,
         )
@@ -74,6 +69,7 @@ class OpenAudit:
 class Desk:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._code = code_digest()  # now, as an upgrade may replace the files under this process
         self._lock = threading.Lock()
         self._current: dict[str, OpenAudit] = {}
         self._all: set[OpenAudit] = set()  # also those put away but still in use
@@ -86,7 +82,7 @@ class Desk:
             raise Cancelled
         with self._lock:
             if audit_id not in self._current:
-                self._current[audit_id] = OpenAudit(self._store, record)
+                self._current[audit_id] = OpenAudit(self._store, record, self._code)
                 self._all.add(self._current[audit_id])
             opened = self._current[audit_id]
             opened.users += 1

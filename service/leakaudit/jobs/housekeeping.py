@@ -2,8 +2,9 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from dbos import DBOS
+from dbos import DBOS, WorkflowStatus
 
 from leakaudit.core.errors import AuditError, LimitError
 from leakaudit.jobs.logs import log
@@ -26,7 +27,7 @@ class Housekeeping:
     def take_over(self) -> None:
         """Queue again the jobs of dead workers, and any that this one has dropped."""
         self._store.clear_away_the_dead()
-        pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        pending = _jobs(status="PENDING")
         holders = {job.executor_id for job in pending if job.executor_id}
         if dead := holders - self._store.workers.alive() - {DBOS.executor_id}:
             log.warning("Taking over from dead workers", extra={"workers": sorted(dead)})
@@ -68,7 +69,7 @@ class Housekeeping:
             "kept failing. Submit it again, and if that recurs give the workers more memory.",
         )
         if active := self._store.audits.active_ids():
-            for job in DBOS.list_workflows(workflow_ids=active, status=ENDED, load_output=False):
+            for job in _jobs(workflow_ids=active, status=ENDED):
                 self._workflows.fail(job.workflow_id, abandoned)
 
     def erase(self) -> None:
@@ -76,12 +77,10 @@ class Housekeeping:
             for upload_id in self._store.uploads.expire(time.time() - days * DAY_SECONDS):
                 log.info("Upload expired", extra={"upload_id": upload_id})
         self._store.eraser.keep_promises(time.time())
-        old = DBOS.list_workflows(
-            has_parent=False,
-            completed_before=(datetime.now(UTC) - HISTORY).isoformat(),
-            limit=500,
-            load_input=False,
-            load_output=False,
-        )
-        if old:
+        long_ago = (datetime.now(UTC) - HISTORY).isoformat()
+        if old := _jobs(has_parent=False, completed_before=long_ago, limit=500):
             DBOS.delete_workflows([job.workflow_id for job in old], delete_children=True)
+
+
+def _jobs(**filters: Any) -> list[WorkflowStatus]:
+    return DBOS.list_workflows(load_input=False, load_output=False, **filters)

@@ -1,14 +1,10 @@
 """Taking in files and audits, and refusing at once whatever can be known to be wrong."""
 
 import hashlib
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-import sqlalchemy as sa
+from sqlalchemy.exc import IntegrityError
 
 from leakaudit.core.errors import RequestError, TableError
 from leakaudit.engine.precheck import precheck
@@ -18,14 +14,12 @@ from leakaudit.jobs.queues import Queues
 from leakaudit.models.endpoint import check_allowed
 from leakaudit.models.files import sniff
 from leakaudit.store import Store
-from leakaudit.store.audits import IS_ACTIVE
-from leakaudit.store.blobs import DiskBlobs
-from leakaudit.store.errors import QueueFull
 from leakaudit.store.records import AuditRecord, Kind, UploadRecord, new_id
 from leakaudit.tables import read_header
 from leakaudit.tables.options import ReadOptions
 
 LONGEST_NAME = 255
+CHUNK = 2**18
 LARGEST_COPY = 256 * 2**20  # of a table fetched only to check its header, which a worker does too
 
 
@@ -37,16 +31,14 @@ class Intake:
     def upload(self, project: str, kind: Kind, name: str, content: BinaryIO) -> UploadRecord:
         name = name.replace("\0", "")[:LONGEST_NAME]
         upload = UploadRecord(id=new_id(kind), project=project, kind=kind, name=name)
-        with self._folder() as folder, (folder / kind).open("w+b") as file:
-            shutil.copyfileobj(content, file)
-            upload.size = file.tell()
-            file.seek(0)
-            upload.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        with self._store.scratch.folder() as folder:
+            file = folder / kind
+            upload.sha256, upload.size = _copy(content, file), file.stat().st_size
             if kind == "model":
-                upload.format = sniff(folder / kind, self._store.settings.limits)
+                upload.format = sniff(file, self._store.settings.limits)
             else:
-                upload.columns = self._header(folder / kind)
-            self._store.uploads.add(upload, folder / kind)
+                upload.columns = self._header(file)
+            self._store.uploads.add(upload, file)
         return upload
 
     def submit(self, project: str, request: AuditRequest, key: str | None) -> AuditRecord:
@@ -54,18 +46,11 @@ class Intake:
             return earlier
         audit = self._checked(project, request)
         audit.idempotency_key = key or None
-        limit = self._store.settings.max_queued_audits
-        backlog = sa.select(sa.func.count()).where(AuditRecord.project == project, IS_ACTIVE)
+        most = self._store.settings.max_queued_audits
         try:
-            with self._store.audits.adding(audit, request) as session:
-                if session.execute(backlog).scalar_one() > limit:
-                    raise QueueFull(
-                        "too_many_audits",
-                        f"This project has reached its limit of {limit} audits that have not "
-                        "ended (max_queued_audits). Wait for one, or cancel one.",
-                    )
+            with self._store.audits.adding(audit, request, most=most) as session:
                 self._queues.enqueue(session, project, audit.id)
-        except sa.exc.IntegrityError:
+        except IntegrityError:
             if earlier := self._repeated(project, request, key):  # it came in meanwhile
                 return earlier
             raise
@@ -99,7 +84,6 @@ class Intake:
         holdout = uploads.get(project, "dataset", request.holdout_id)
         if request.endpoint:
             check_allowed(request.endpoint, self._store.projects.allowed_endpoints(project))
-        precheck(request)
         precheck(
             request,
             self._columns(candidates, request, request.table),
@@ -131,14 +115,19 @@ class Intake:
         wanted = [*([request.label] if request.label else []), *request.side_columns]
         if table.columns and options == ReadOptions() and set(wanted) <= set(table.columns):
             return table.columns
-        if table.size > LARGEST_COPY and not isinstance(self._store.blobs, DiskBlobs):
+        if table.size > LARGEST_COPY and self._store.blobs.fetch_copies:
             return None
-        with self._folder() as folder:
+        with self._store.scratch.folder() as folder:
             file = self._store.uploads.fetch(table, folder)
             wanted += request.features or []
             return read_header(file.path, options, self._store.settings.limits, wanted=wanted)
 
-    @contextmanager
-    def _folder(self) -> Iterator[Path]:
-        with TemporaryDirectory(dir=self._store.scratch.path) as folder:
-            yield Path(folder)
+
+def _copy(content: BinaryIO, file: Path) -> str:
+    """Gives the SHA-256, from the same pass over the bytes."""
+    digest = hashlib.sha256()
+    with file.open("wb") as copy:
+        while chunk := content.read(CHUNK):
+            digest.update(chunk)
+            copy.write(chunk)
+    return digest.hexdigest()

@@ -7,7 +7,7 @@ from leakaudit.settings import Settings
 from leakaudit.store.database import Database
 
 APPLICATION = "leakaudit"
-# Work waits for a worker of its own version, so this changes only if a workflow's steps do.
+# DBOS gives a job only to a worker of its own version, so changing this strands those in flight.
 WORKFLOW_VERSION = "1"
 # Two queues, so that audits waiting for their references cannot take every slot.
 AUDITS, REFERENCES = "audits", "references"

@@ -1,7 +1,8 @@
 """An audit as durable steps: plan, train the references, finish, conclude.
 
 Any step may run twice, or on another worker. DBOS stores what steps take and give, so they pass
-only ids, counts and the verdict.
+only ids, counts and the verdict. It also stores each step's name, and fails a job in flight whose
+steps come to differ in name or order.
 """
 
 import threading

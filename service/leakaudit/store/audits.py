@@ -14,14 +14,13 @@ from leakaudit.core.errors import AuditError, Cancelled
 from leakaudit.engine.report import Verdict
 from leakaudit.engine.request import AuditRequest
 from leakaudit.store.bell import Bell
-from leakaudit.store.blobs import Blobs
+from leakaudit.store.blobs import Blobs, results_folder, work_folder
 from leakaudit.store.database import Database
 from leakaudit.store.eraser import Eraser
-from leakaudit.store.errors import Conflict, NotFound
-from leakaudit.store.records import ACTIVE, AuditRecord, Status
+from leakaudit.store.errors import Conflict, NotFound, QueueFull
+from leakaudit.store.records import IS_ACTIVE, AuditRecord, Status
 
-REPORT, RECORDS = "report.json", "records.csv"
-IS_ACTIVE = AuditRecord.status.in_(ACTIVE)
+REQUEST, REPORT, RECORDS = "request.json", "report.json", "records.csv"
 
 
 @dataclass(frozen=True)
@@ -38,15 +37,22 @@ class Audits:
     bell: Bell
 
     @contextmanager
-    def adding(self, audit: AuditRecord, request: AuditRequest) -> Iterator[Session]:
+    def adding(self, audit: AuditRecord, request: AuditRequest, *, most: int) -> Iterator[Session]:
         """The transaction that records the audit, for the caller to enqueue its job in."""
         whole = json.dumps(
             request.model_dump(exclude_unset=True), default=SecretStr.get_secret_value
         )
-        with self.eraser.unless_recorded(f"work/{audit.id}") as session:
-            self.blobs.write(f"work/{audit.id}/request.json", whole.encode())
+        backlog = sa.select(sa.func.count()).where(AuditRecord.project == audit.project, IS_ACTIVE)
+        with self.eraser.unless_recorded(work_folder(audit.id)) as session:
+            self.blobs.write(f"{work_folder(audit.id)}/{REQUEST}", whole.encode())
             session.add(audit)
             session.flush()
+            if session.execute(backlog).scalar_one() > most:
+                raise QueueFull(
+                    "too_many_audits",
+                    f"This project has reached its limit of {most} audits that have not "
+                    "ended (max_queued_audits). Wait for one, or cancel one.",
+                )
             yield session
         self.bell.ring(audit.id)
 
@@ -61,8 +67,7 @@ class Audits:
 
     def submitted_as(self, project: str, idempotency_key: str) -> AuditRecord | None:
         query = sa.select(AuditRecord).filter_by(project=project, idempotency_key=idempotency_key)
-        with self.database.transaction() as session:
-            return session.scalar(query)
+        return next(iter(self.database.all(query)), None)
 
     def newest(
         self, project: str, status: Status | None, *, before: str | None, limit: int
@@ -72,12 +77,11 @@ class Audits:
         return self.database.newest(AuditRecord, owned, chosen, before=before, limit=limit)
 
     def active_ids(self, *where: sa.ColumnElement[bool]) -> list[str]:
-        with self.database.transaction() as session:
-            return list(session.scalars(sa.select(AuditRecord.id).where(IS_ACTIVE, *where)))
+        return self.database.all(sa.select(AuditRecord.id).where(IS_ACTIVE, *where))
 
     def tally(self) -> dict[str, Tally]:
         query = sa.select(AuditRecord.status, sa.func.count(), sa.func.min(AuditRecord.created_at))
-        with self.database.transaction() as session:
+        with self.database.reading() as session:
             rows = session.execute(query.group_by(AuditRecord.status))
             return {status: Tally(audits, oldest) for status, audits, oldest in rows}
 
@@ -85,7 +89,7 @@ class Audits:
         """With its secrets. Raises `Cancelled` once the audit is ending."""
         try:
             return AuditRequest.model_validate_json(
-                self.blobs.read(f"work/{audit_id}/request.json")
+                self.blobs.read(f"{work_folder(audit_id)}/{REQUEST}")
             )
         except FileNotFoundError:
             raise Cancelled from None
@@ -99,7 +103,7 @@ class Audits:
         self._update(audit_id, AuditRecord.fraction <= fraction, fraction=fraction, stage=stage)
 
     def save_result(self, audit_id: str, name: str, content: bytes) -> None:
-        self.blobs.write(f"results/{audit_id}/{name}", content)
+        self.blobs.write(f"{results_folder(audit_id)}/{name}", content)
 
     def result(self, audit: AuditRecord, name: str) -> Iterator[bytes]:
         if audit.active:
@@ -111,7 +115,7 @@ class Audits:
             cause = audit.error["detail"] if audit.error else "It was cancelled."
             raise Conflict(f"audit_{audit.status}", f"The audit has no results. {cause}")
         try:
-            return self.blobs.stream(f"results/{audit.id}/{name}")
+            return self.blobs.stream(f"{results_folder(audit.id)}/{name}")
         except FileNotFoundError:
             raise Conflict(
                 "file_missing", "The store no longer holds these results. Run the audit again."
@@ -130,16 +134,16 @@ class Audits:
     def delete(self, audit_id: str) -> None:
         with self.database.transaction() as session:
             session.execute(sa.delete(AuditRecord).filter_by(id=audit_id))
-            self.eraser.promise(session, f"results/{audit_id}")
+            self.eraser.promise(session, results_folder(audit_id))
         self.tidy(audit_id)
 
     def tidy(self, audit_id: str) -> None:
         """Erase whatever an audit that has ended, or is gone, has no more use for."""
         audit = self.find(audit_id)
         if audit is None or not audit.active:
-            self.eraser.erase(f"work/{audit_id}")
+            self.eraser.erase(work_folder(audit_id))
         if audit is None or audit.status in ("failed", "cancelled"):
-            self.eraser.erase(f"results/{audit_id}")
+            self.eraser.erase(results_folder(audit_id))
 
     def _update(self, audit_id: str, only_if: sa.ColumnElement[bool], **values: object) -> None:
         update = sa.update(AuditRecord).filter_by(id=audit_id).where(IS_ACTIVE, only_if)
@@ -153,11 +157,11 @@ class Audits:
         with self.database.transaction() as session:
             if session.scalar(update.returning(AuditRecord.id)) is None:
                 return False
-            self.eraser.promise(session, f"work/{audit_id}")
+            self.eraser.promise(session, work_folder(audit_id))
             if status != "succeeded":
-                self.eraser.promise(session, f"results/{audit_id}")
+                self.eraser.promise(session, results_folder(audit_id))
             session.flush()
             # Last, so that a failed write loses nothing; yet no ended audit is seen with secrets.
-            self.eraser.erase(f"work/{audit_id}")
+            self.eraser.erase(work_folder(audit_id))
         self.bell.ring(audit_id)
         return True

@@ -1,9 +1,4 @@
-"""Bytes: in an object store, or in the data folder.
-
-uploads/ID/file                       a model or table, as it was sent
-results/AUDIT/report.json, records.csv
-work/AUDIT/request.json, checkpoints  erased when the audit ends; the only place for secrets
-"""
+"""Bytes: in an object store, or in the data folder."""
 
 import os
 import shutil
@@ -17,12 +12,29 @@ from obstore.store import LocalStore, ObjectStore, from_url
 
 from leakaudit.settings import Settings
 from leakaudit.store.errors import Outage
+from leakaudit.store.folders import remove, sync
 
 CHUNK = 8 * 2**20
 
 
+def upload_folder(upload_id: str) -> str:
+    """Holds `file`: a model or table, as it was sent."""
+    return f"uploads/{upload_id}"
+
+
+def work_folder(audit_id: str) -> str:
+    """Holds the request and checkpoints until the audit ends. The only place for secrets."""
+    return f"work/{audit_id}"
+
+
+def results_folder(audit_id: str) -> str:
+    return f"results/{audit_id}"
+
+
 class Blobs:
     """Reading a key that is not there raises FileNotFoundError."""
+
+    fetch_copies = True
 
     def __init__(self, objects: ObjectStore) -> None:
         self._objects = objects
@@ -66,6 +78,8 @@ class Blobs:
 class DiskBlobs(Blobs):
     """obstore's own writes to disk are not synced, and a crash leaves parts that it never lists."""
 
+    fetch_copies = False
+
     def __init__(self, root: Path) -> None:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         super().__init__(LocalStore(root))
@@ -86,7 +100,7 @@ class DiskBlobs(Blobs):
         return (self._root / key).resolve(strict=True)
 
     def erase(self, folder: str) -> None:
-        shutil.rmtree(self._root / folder, ignore_errors=True)
+        remove(self._root / folder)
 
     def _new_part(self, key: str) -> Path:
         folder = (self._root / key).parent
@@ -96,18 +110,10 @@ class DiskBlobs(Blobs):
         return Path(name)
 
     def _commit(self, part: Path, key: str) -> None:
-        _sync(part)
+        sync(part)
         part.replace(self._root / key)
         for folder in Path(key).parents:
-            _sync(self._root / folder)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+            sync(self._root / folder)
 
 
 def open_blobs(settings: Settings) -> Blobs:

@@ -1,21 +1,35 @@
 """An audit's finished work, as plain arrays."""
 
+import hashlib
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
-from leakaudit import __version__
 from leakaudit.core.arrays import Array
-from leakaudit.store.blobs import Blobs
+from leakaudit.store.blobs import Blobs, work_folder
+
+
+def code_digest() -> str:
+    """Tells apart any two installations that might read a table or order its rows differently."""
+    digest = hashlib.sha256()
+    for library in ("numpy", "pandas", "pyarrow", "scikit-learn"):
+        digest.update(version(library).encode())
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class StoredCheckpoints:
     blobs: Blobs
     audit_id: str
+    code: str
+    """During an upgrade, other code's predictions could be matched to the wrong rows."""
 
     def load(self, key: str) -> Mapping[str, Array] | None:
         try:
@@ -30,5 +44,4 @@ class StoredCheckpoints:
         self.blobs.write(self._place(key), content.getvalue())
 
     def _place(self, key: str) -> str:
-        # During an upgrade, one version must not build on another's work.
-        return f"work/{self.audit_id}/{__version__}-{quote(key, safe='')}.npz"
+        return f"{work_folder(self.audit_id)}/{self.code}-{quote(key, safe='')}.npz"

@@ -13,12 +13,13 @@ from sqlalchemy.orm import sessionmaker
 
 from leakaudit.settings import Settings
 from leakaudit.store.errors import Conflict
+from leakaudit.store.folders import locked
 from leakaudit.store.records import ID_PATTERN, Owned
-from leakaudit.store.scratch import locked
 
 MIGRATION_LOCK = 0x6C65616B  # any number that no other user of the database locks
 
 Row = TypeVar("Row", bound=Owned)
+Value = TypeVar("Value")
 
 
 class Database:
@@ -61,6 +62,10 @@ class Database:
                     "A newer leakaudit has upgraded this database. Run that version or later.",
                 ) from error
 
+    def all(self, query: sa.Select[Value]) -> list[Value]:
+        with self.reading() as session:
+            return list(session.scalars(query))
+
     def find(self, table: type[Row], record_id: str, project: str | None = None) -> Row | None:
         if not re.fullmatch(ID_PATTERN, record_id):
             return None
@@ -72,8 +77,7 @@ class Database:
         self, table: type[Row], *where: sa.ColumnElement[bool], before: str | None, limit: int
     ) -> list[Row]:
         query = sa.select(table).where(*where).order_by(table.id.desc()).limit(limit)
-        with self.transaction() as session:
-            return list(session.scalars(query.where(table.id < before) if before else query))
+        return self.all(query.where(table.id < before) if before else query)
 
     def scrub(self) -> None:
         """Empty SQLite's log, which keeps the old pages of deleted rows."""

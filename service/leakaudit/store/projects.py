@@ -36,9 +36,8 @@ class Projects:
             session.add(record)
         return record, key
 
-    def list_keys(self) -> Sequence[KeyRecord]:
-        with self.database.transaction() as session:
-            return session.scalars(sa.select(KeyRecord).order_by(KeyRecord.id)).all()
+    def list_keys(self) -> list[KeyRecord]:
+        return self.database.all(sa.select(KeyRecord).order_by(KeyRecord.id))
 
     def revoke_key(self, key_id: str) -> None:
         with self.database.transaction() as session:
@@ -58,7 +57,7 @@ class Projects:
         return DEFAULT_PROJECT if is_key(key, self.settings.api_key) else None
 
     def allowed_endpoints(self, project: str) -> tuple[str, ...]:
-        with self.database.transaction() as session:
+        with self.database.reading() as session:
             own = session.get(AllowListRecord, project)
         return tuple(own.patterns) if own else self.settings.endpoint_allow
 

@@ -73,6 +73,9 @@ class AuditRecord(Owned):
         return self.status in ACTIVE
 
 
+IS_ACTIVE = AuditRecord.status.in_(ACTIVE)
+
+
 class KeyRecord(Owned):
     __tablename__ = "api_keys"
 

@@ -1,23 +1,17 @@
 """Each process's own folder for temporary copies, which others remove if it dies."""
 
 import fcntl
+import logging
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 
+from leakaudit.store.folders import locked, remove
 from leakaudit.store.records import new_id
 
-
-@contextmanager
-def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
-    finally:
-        os.close(descriptor)
+log = logging.getLogger(__name__)
 
 
 class Scratch:
@@ -32,6 +26,14 @@ class Scratch:
             self._lock = os.open(self.path, os.O_RDONLY)
             fcntl.flock(self._lock, fcntl.LOCK_EX)
 
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        folder = Path(mkdtemp(dir=self.path))
+        try:
+            yield folder
+        finally:
+            _discard(folder)
+
     def living(self) -> set[str]:
         """The ids of the processes that use this data folder now."""
         with locked(self.path.parent):
@@ -42,15 +44,23 @@ class Scratch:
         with locked(self.path.parent):
             dead = [folder for folder in self._folders() if not _is_held(folder)]
         for folder in dead:
-            shutil.rmtree(folder, ignore_errors=True)
+            _discard(folder)
         return [folder.name for folder in dead]
 
     def close(self) -> None:
-        shutil.rmtree(self.path, ignore_errors=True)
+        _discard(self.path)
         os.close(self._lock)
 
     def _folders(self) -> Iterator[Path]:
         return self.path.parent.glob("process_*")
+
+
+def _discard(folder: Path) -> None:
+    """What stays is tried again by each sweep, once its process has ended."""
+    try:
+        remove(folder)
+    except OSError as error:
+        log.error("Cannot erase", extra={"folder": str(folder), "cause": error.strerror})
 
 
 def _is_held(folder: Path) -> bool:

@@ -6,14 +6,14 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from leakaudit.engine.runtime import File
-from leakaudit.store.blobs import Blobs
+from leakaudit.store.blobs import Blobs, upload_folder
 from leakaudit.store.database import Database
 from leakaudit.store.eraser import Eraser
 from leakaudit.store.errors import Conflict, NotFound
-from leakaudit.store.records import ACTIVE, AuditRecord, Kind, UploadRecord
+from leakaudit.store.records import IS_ACTIVE, AuditRecord, Kind, UploadRecord
 
 IN_USE = sa.exists().where(
-    AuditRecord.status.in_(ACTIVE),
+    IS_ACTIVE,
     UploadRecord.id.in_([AuditRecord.model_id, AuditRecord.candidates_id, AuditRecord.holdout_id]),
 )
 
@@ -25,8 +25,8 @@ class Uploads:
     eraser: Eraser
 
     def add(self, upload: UploadRecord, file: Path) -> None:
-        with self.eraser.unless_recorded(f"uploads/{upload.id}") as session:
-            self.blobs.adopt(f"uploads/{upload.id}/file", file)
+        with self.eraser.unless_recorded(upload_folder(upload.id)) as session:
+            self.blobs.adopt(f"{upload_folder(upload.id)}/file", file)
             session.add(upload)
 
     def get(self, project: str, kind: Kind, upload_id: str) -> UploadRecord:
@@ -42,12 +42,12 @@ class Uploads:
         return self.database.newest(UploadRecord, *owned, before=before, limit=limit)
 
     def total_size(self) -> int:
-        with self.database.transaction() as session:
-            return int(session.scalar(sa.select(sa.func.sum(UploadRecord.size))) or 0)
+        [size] = self.database.all(sa.select(sa.func.sum(UploadRecord.size)))
+        return int(size or 0)
 
     def fetch(self, upload: UploadRecord, folder: Path) -> File:
         try:
-            path = self.blobs.fetch(f"uploads/{upload.id}/file", folder)
+            path = self.blobs.fetch(f"{upload_folder(upload.id)}/file", folder)
         except FileNotFoundError:
             raise Conflict(
                 "file_missing", f"The store no longer holds {upload.id}. Upload it again."
@@ -71,9 +71,9 @@ class Uploads:
         with self.database.transaction() as session:
             deleted = list(session.scalars(deletion))
             for upload_id in deleted:
-                self.eraser.promise(session, f"uploads/{upload_id}")
+                self.eraser.promise(session, upload_folder(upload_id))
         for upload_id in deleted:
-            self.eraser.erase(f"uploads/{upload_id}")
+            self.eraser.erase(upload_folder(upload_id))
         if deleted:
             self.database.scrub()  # a table with no header row may have had a row taken for one
         return deleted

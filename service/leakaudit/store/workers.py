@@ -23,8 +23,7 @@ class Workers:
 
     def alive(self) -> set[str]:
         query = sa.select(WorkerRecord.id).where(WorkerRecord.expires_at >= NOW)
-        with self.database.transaction() as session:
-            return set(session.scalars(query))
+        return set(self.database.all(query))
 
     def retire(self, worker_ids: Sequence[str]) -> None:
         """Forget these workers, and any whose heartbeat has run out."""
