@@ -8,6 +8,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from leakaudit.core.limits import GIB, Limits
 from leakaudit.engine.runtime import usable_cores
+from leakaudit.models.endpoint.allow import split_patterns
 
 PREFIX = "LEAKAUDIT_"
 
@@ -50,7 +51,7 @@ class Settings(BaseSettings, Limits):
     @field_validator("endpoint_allow", mode="before")
     @classmethod
     def _split_at_commas(cls, value: object) -> object:
-        return value.replace(",", " ").split() if isinstance(value, str) else value
+        return split_patterns(value) if isinstance(value, str) else value
 
     @field_validator("root_path")
     @classmethod
@@ -71,4 +72,5 @@ class Settings(BaseSettings, Limits):
 
     @property
     def limits(self) -> Limits:
+        """Without the secrets, so that they may be sent to a sandbox."""
         return Limits.model_validate(self.model_dump(include=set(Limits.model_fields)))

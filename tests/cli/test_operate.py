@@ -37,6 +37,7 @@ def test_the_first_start_shows_a_key_on_a_terminal_and_keys_can_be_managed(tmp_p
             server.terminate()
             server.wait()
         assert service.run("keys", "allow", "fraud", "c.test,d.test") == "c.test,d.test"
+        assert service.launch("keys", "allow", "fraud", "https://e.test/predict").wait() == 2
         assert service.run("keys", "allow", "fraud", "--reset") == "a.test,b.test:81"
     assert first_key not in service.log.read_text()
 
@@ -44,8 +45,10 @@ def test_the_first_start_shows_a_key_on_a_terminal_and_keys_can_be_managed(tmp_p
 def test_a_bad_setting_or_a_taken_port_is_explained(tmp_path):
     with closing(Service(tmp_path)) as service, socket.create_server(("127.0.0.1", 0)) as taken:
         assert service.launch("serve", "--port", str(taken.getsockname()[1])).wait() == 2
-        assert service.launch("worker", database_url="mysql://me:hunter2@db").wait() == 2
+        bad = {"database_url": "mysql://me:hunter2@db", "endpoint_allow": "me:hunter2@a.test"}
+        assert service.launch("worker", **bad).wait() == 2
     said = service.log.read_text()
     assert "--port" in said
     assert "LEAKAUDIT_DATABASE_URL" in said
+    assert "LEAKAUDIT_ENDPOINT_ALLOW" in said
     assert "hunter2" not in said
