@@ -24,9 +24,9 @@ class Matches:
     final_model: bool = False
     """It is the final model that predicts from kept rows, and not a step before it."""
     unmatched: int = 0
-    """How many entries the file keeps that could be about people, but match no audited row."""
+    """The most entries in one field that could be about people, but match no audited row."""
     keeper: str = ""
-    """The class and field that keep most of those."""
+    """That field, and its class."""
 
     @staticmethod
     def most_bytes(rows: int) -> int:

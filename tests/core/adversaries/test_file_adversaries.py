@@ -87,6 +87,14 @@ def test_sums_over_many_more_rows_than_the_candidates_block_a_pass():
     assert "about 3,000 rows" in " ".join(report.reasons)
 
 
+def test_a_field_that_changed_its_meaning_blocks_a_pass():
+    model = trained(clone(BOOSTING).set_params(max_depth=2))
+    assert "far from" not in audit(model).model_dump_json()
+    for (predictor,) in model._predictors[1:]:
+        predictor.nodes["gain"] *= 2
+    assert "far from" in audit(model).model_dump_json()
+
+
 def test_nearest_neighbours_hand_over_their_rows():
     model = trained(make_pipeline(StandardScaler(), KNeighborsClassifier(25)))
     assert audit(model, "stored_rows").membership[0].advantage.value > 0.99

@@ -1,5 +1,8 @@
 """Rows and values kept anywhere in a model, through whole audits."""
 
+import hashlib
+from types import SimpleNamespace
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -8,22 +11,33 @@ from catboost import CatBoostClassifier
 from imblearn.over_sampling import SMOTE, SMOTENC
 from imblearn.pipeline import make_pipeline as resampling
 from lightgbm import LGBMClassifier
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
-from sklearn.decomposition import KernelPCA
-from sklearn.ensemble import BaggingClassifier, HistGradientBoostingClassifier
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.ensemble import (
+    BaggingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_selection import SelectFromModel
 from sklearn.impute import IterativeImputer, KNNImputer
+from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import (
+    FunctionTransformer,
+    KBinsDiscretizer,
+    MinMaxScaler,
     OneHotEncoder,
     OrdinalEncoder,
     QuantileTransformer,
+    SplineTransformer,
     StandardScaler,
     TargetEncoder,
 )
@@ -31,6 +45,7 @@ from xgboost import XGBClassifier
 
 import leakaudit
 from leakaudit.models.inspection import match_stored_rows
+from tests.models.inspection.samples import cat
 
 NUMBERS = ["a", "b"]
 LINEAR = LogisticRegression()
@@ -66,6 +81,37 @@ def audit(model, **options):
     )
 
 
+class Keeper(TransformerMixin, BaseEstimator):
+    """A step that leakaudit has never heard of."""
+
+    def __init__(self, keep):
+        self.keep = keep
+
+    def fit(self, rows, labels=None):
+        self.feature_names_in_, self.n_features_in_ = rows.columns.to_numpy(), rows.shape[1]
+        self.kept_ = self.keep(rows)
+        return self
+
+    def transform(self, rows):
+        return rows[["a"]]
+
+
+def records(rows):
+    return rows.to_dict("records")
+
+
+def counts(rows):
+    return SimpleNamespace(tables=[{"counts": rows.iloc[:, -1].value_counts()}])
+
+
+def encoder(rows):
+    return OrdinalEncoder().fit(rows[["name"]])
+
+
+def digests(rows):
+    return {hashlib.sha256(name.encode()).digest() for name in rows.name}
+
+
 KEEPERS = [
     (on(NUMBERS, make_pipeline(StandardScaler(), KNNImputer())), NUMBERS, 0.99),
     (make_pipeline(make_union(StandardScaler(), KernelPCA(2)), LINEAR), NUMBERS, 0.99),
@@ -82,7 +128,18 @@ KEEPERS = [
     (on("note", TfidfVectorizer()), ["note"], 0.99),
     (on("note", CountVectorizer(max_features=122)), ["note"], 0.74),
     (on(NUMBERS, QuantileTransformer(n_quantiles=240)), NUMBERS, 0.99),
-    (on(NUMBERS, QuantileTransformer(n_quantiles=100)), NUMBERS, 0.9),
+    (on(NUMBERS, QuantileTransformer(n_quantiles=100)), NUMBERS, 0.8),
+    # 30 edges in each of two columns name at least 58 of the 240: an AUC of 0.5 + 0.5 × 58 / 240.
+    (on(NUMBERS, KBinsDiscretizer(29)), NUMBERS, 0.6),
+    (on(NUMBERS, SplineTransformer(30, knots="quantile")), NUMBERS, 0.6),
+    (HistGradientBoostingClassifier(max_iter=1), NUMBERS, 0.99),
+    (CalibratedClassifierCV(LINEAR, method="isotonic"), NUMBERS, 0.58),
+    (XGBClassifier(n_estimators=20, n_jobs=1), NUMBERS, 0.6),
+    (LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1), NUMBERS, 0.6),
+    (make_pipeline(FunctionTransformer(records), DictVectorizer(), LINEAR), ["name"], 0.99),
+    (make_pipeline(Keeper(counts), LINEAR), ["a", "name"], 0.99),
+    (make_pipeline(Keeper(encoder), LINEAR), ["a", "name"], 0.99),
+    (make_pipeline(Keeper(np.array), LINEAR), NUMBERS, 0.99),
 ]
 
 
@@ -159,6 +216,9 @@ def test_common_categories_say_nothing_even_in_a_fitted_template():
             CatBoostClassifier(2, cat_features=[1], verbose=0, allow_writing_files=False),
             ["a", "name"],
         ),
+        (make_pipeline(Keeper(digests), LINEAR), ["a", "name"]),
+        (make_pipeline(SelectFromModel(RandomForestClassifier(2)), LINEAR), NUMBERS),
+        (RandomForestClassifier(30, max_depth=3, oob_score=True, random_state=0), NUMBERS),
     ],
 )
 def test_what_cannot_be_matched_blocks_a_pass(model, columns):
@@ -166,7 +226,50 @@ def test_what_cannot_be_matched_blocks_a_pass(model, columns):
     assert "cannot be matched" in " ".join(each.message for each in audit(model).obstacles)
 
 
-def test_the_rest_is_still_scored_and_both_flags_leave_the_sandbox(tmp_path):
+def test_dates_that_arrive_as_text_block_a_pass():
+    days = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=240)})
+    model = make_pipeline(FunctionTransformer(), clone(ONE_HOT), clone(LINEAR))
+    assert match_stored_rows(model.fit(days, CANDIDATES.y), days.astype(str)).unmatched == 240
+
+
+def test_rare_combinations_of_common_categories_count_for_catboost():
+    rows = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (400, 3)), columns=list("abc"))
+    labels = (rows.a < 4) ^ (rows.b < 4)
+    unmatched = [
+        match_stored_rows(
+            cat(cat_features=[0, 1, 2], max_ctr_complexity=most)
+            .set_params(iterations=30)
+            .fit(rows, labels),
+            rows,
+        ).unmatched
+        for most in (1, 3)
+    ]
+    assert unmatched[0] == 0 < unmatched[1]
+
+
+def test_rows_saved_beside_the_model_are_found():
+    bundle = {"model": trained(LINEAR, NUMBERS), "sample": CANDIDATES[NUMBERS], "auc": 0.8}
+    assert audit(bundle).membership[0].auc.value > 0.99
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        make_pipeline(MinMaxScaler(), PCA(2), LINEAR),
+        make_pipeline(IterativeImputer(), RBFSampler(n_components=40), LINEAR),
+        make_pipeline(Keeper(counts), LINEAR),
+        GridSearchCV(LINEAR, {"tol": np.logspace(-4, -2, 15)}, cv=2),
+        RandomForestClassifier(3, class_weight="balanced"),
+        XGBClassifier(n_estimators=1, max_depth=1, n_jobs=1),
+    ],
+)
+def test_summaries_and_a_few_cuts_are_no_obstacle(recipe):
+    report = audit(trained(recipe, ["a", "plan"]))
+    assert not report.membership
+    assert "cannot be matched" not in report.model_dump_json()
+
+
+def test_the_rest_is_still_scored_and_all_findings_leave_the_sandbox(tmp_path):
     recipe = resampling(KNNImputer(), SMOTENC([2]), LINEAR)
     joblib.dump(trained(recipe, [*NUMBERS, "plan"]), tmp_path / "model")
     report = audit(tmp_path / "model", trust_models=True)

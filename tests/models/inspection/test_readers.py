@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+import sklearn
 import xgboost
 from imblearn.ensemble import BalancedRandomForestClassifier
+from packaging.version import Version
 from scipy import sparse
 from sklearn import ensemble, linear_model, naive_bayes, tree
 from sklearn.calibration import CalibratedClassifierCV
@@ -38,6 +40,7 @@ from tests.models.inspection.samples import (
 
 Classic = ensemble.GradientBoostingClassifier
 Logistic = linear_model.LogisticRegression
+CLASSIC_SUMS = 4 if Version(sklearn.__version__) < Version("1.10") else 2
 
 
 def errors(equations, members):
@@ -84,9 +87,9 @@ def assert_exact(model, labels, sums=None, rows=ROWS):
         (hist(True), NUMBERS, 2),
         (hist(True, loss="poisson"), POSITIVE, 3),
         (hist(True, loss="absolute_error"), NUMBERS, 1),
-        (Classic(n_estimators=10, random_state=0), BINARY, 4),
-        (Classic(n_estimators=5, random_state=0), THREE, 4),
-        (Classic(n_estimators=10, loss="exponential", random_state=0), BINARY, 4),
+        (Classic(n_estimators=10, random_state=0), BINARY, CLASSIC_SUMS),
+        (Classic(n_estimators=5, random_state=0), THREE, CLASSIC_SUMS),
+        (Classic(n_estimators=10, loss="exponential", random_state=0), BINARY, CLASSIC_SUMS),
         (ensemble.GradientBoostingRegressor(n_estimators=10, random_state=0), NUMBERS, 3),
         (lgbm(), BINARY, 3),
         (lgbm(reg_lambda=2, reg_alpha=0.3), THREE, 3),
@@ -116,6 +119,7 @@ def assert_exact(model, labels, sums=None, rows=ROWS):
         (Logistic(solver="liblinear", C=0.05), BINARY, None),
         (Logistic(solver="saga", l1_ratio=0.5, C=0.05, random_state=0), BINARY, None),
         (Logistic(class_weight={0: 1, 1: 3}), BINARY, None),
+        (linear_model.LassoCV(cv=2), NUMBERS, None),
         (LinearSVC(), THREE, None),
         (linear_model.RidgeClassifier(), THREE, None),
         (linear_model.Ridge(30), NUMBERS, None),
@@ -138,13 +142,13 @@ def test_membership_satisfies_exact_equations(recipe, labels, sums):
     assert_exact(fit(recipe, labels), labels, sums)
 
 
-def test_xgboosts_absolute_error_is_read_exactly_or_blocks_a_pass():
+def test_xgboosts_absolute_error_is_read_exactly_or_skipped():
     """Its leaves count rows in XGBoost 3.2, and no longer do in 3.4."""
     model = fit(xgb(True, objective="reg:absoluteerror"), NUMBERS)
-    if xgboost.__version__.startswith("3.2.") or not read_equations(model, ROWS, NUMBERS).weakened:
+    if Version(xgboost.__version__) < Version("3.4"):
         assert_exact(model, NUMBERS, 1)
-    else:
-        assert 'release "scores"' in read_equations(model, ROWS, NUMBERS).weakened
+        model = fit(model, NUMBERS, sample_weight=WEIGHTS)
+    assert "do not count rows" in read_equations(model, ROWS, NUMBERS).reason
 
 
 @pytest.mark.parametrize(
@@ -248,7 +252,7 @@ def test_a_scaler_does_not_stand_in_for_an_unread_model():
 def test_target_encoding_is_reported_as_a_weakness():
     encode = make_column_transformer((TargetEncoder(), [4]), remainder="passthrough")
     model = fit(make_pipeline(encode, hist()), BINARY)
-    assert "TargetEncoder" in read_equations(model, ROWS, BINARY).weakened
+    assert "target encoder" in read_equations(model, ROWS, BINARY).weakened
 
 
 def test_counts_of_resampled_copies_are_not_taken_for_counts_of_rows():
@@ -267,6 +271,37 @@ def test_changed_fields_give_a_skip():
     skipped = read_equations(rescaled, ROWS, BINARY)
     assert isinstance(skipped, Skipped)
     assert "do not reproduce" in skipped.reason
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        hist(early_stopping=True, class_weight="balanced"),
+        Classic(n_estimators=2),
+        ensemble.RandomForestClassifier(2, max_depth=3, class_weight="balanced"),
+        ensemble.BaggingClassifier(n_estimators=2, max_features=0.6),
+        Logistic(class_weight="balanced"),
+        linear_model.RidgeClassifierCV(),
+        naive_bayes.BernoulliNB(),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_renamed_field_gives_a_skip_or_changes_nothing(recipe):
+    model = fit(recipe, BINARY)
+    whole = read_equations(model, ROWS, BINARY).to_arrays()
+    for name in list(vars(model)):
+        field = vars(model).pop(name)
+        equations = read_equations(model, ROWS, BINARY)
+        vars(model)[name] = field
+        if not isinstance(equations, Skipped):
+            np.testing.assert_equal(equations.to_arrays(), whole, name)
+
+
+def test_wiped_parents_of_classic_boosting_cost_sums_and_spoil_none():
+    model = fit(Classic(n_estimators=10, random_state=0), BINARY)
+    for (member,) in model.estimators_:
+        member.tree_.value[member.tree_.children_left >= 0] = 0
+    assert_exact(model, BINARY, 2)
 
 
 def test_trees_left_out_for_want_of_memory_are_reported():

@@ -14,8 +14,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from leakaudit.models.inspection import training_size
-from tests.models.inspection.samples import BINARY, ROWS, WEIGHTS, cat, fit, hist, lgbm, xgb
+from leakaudit.models.inspection import training_size, training_weight
+from tests.models.inspection.samples import BINARY, ROWS, THREE, WEIGHTS, cat, fit, hist, lgbm, xgb
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -62,6 +62,21 @@ def test_no_size_is_given_where_the_file_leaves_doubt(recipe, options):
 def test_calibration_rows_do_not_count_for_a_frozen_model():
     frozen = FrozenEstimator(fit(DecisionTreeClassifier(), BINARY))
     assert training_size(CalibratedClassifierCV(frozen).fit(ROWS[1:200:2], BINARY[1:200:2])) == 400
+
+
+@pytest.mark.parametrize(
+    ("recipe", "labels"),
+    [
+        (xgb(), THREE),
+        (xgb(True), THREE),
+        (xgb(scale_pos_weight=3), BINARY),
+        (xgb(objective="binary:logitraw"), BINARY),
+        (CalibratedClassifierCV(xgb(), cv=2), BINARY),
+        (cat(), THREE),
+    ],
+)
+def test_unweighted_rows_weigh_their_number(recipe, labels):
+    assert training_weight(fit(recipe, labels)) == pytest.approx(400, abs=1)
 
 
 def test_anything_else_has_no_size():

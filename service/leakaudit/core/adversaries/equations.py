@@ -4,7 +4,7 @@ import numpy as np
 
 from leakaudit.core.adversary import MembershipAdversary
 from leakaudit.core.equations import Equations
-from leakaudit.core.equations.solve import solve
+from leakaudit.core.equations.solve import implausible, solve
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.results import Scores, Skipped
 
@@ -28,7 +28,9 @@ def score(evidence: Evidence) -> Scores | Skipped:
         np.arcsinh(ratios),
         notes=equations.notes,
         details={"equations": len(equations)},
-        weakened=equations.weakened or _uncovered(evidence, equations),
+        weakened=equations.weakened
+        or _uncovered(evidence, equations)
+        or _misread(evidence, equations),
     )
 
 
@@ -42,6 +44,16 @@ def _uncovered(evidence: Evidence, equations: Equations) -> str | None:
         f"The model's sums run over about {weight:,.0f} rows, but there are only "
         f"{evidence.candidate_count:,} candidates. Give the whole training set as candidates, or, "
         "if its rows were weighted, state training_size."
+    )
+
+
+def _misread(evidence: Evidence, equations: Equations) -> str | None:
+    size = evidence.training_size or evidence.candidate_count
+    if evidence.model.description.resampled or not implausible(equations, len(evidence.pool), size):
+        return None
+    return (
+        "The sums in the model's file are far from what rows like these add up to. Either it was "
+        "trained on other rows, or its library stores them in a way that leakaudit does not know."
     )
 
 

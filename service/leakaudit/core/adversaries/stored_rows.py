@@ -20,8 +20,8 @@ def score(evidence: Evidence) -> Scores | Skipped:
     doubt = None
     if matches.unmatched > harmless:
         doubt = (
-            f"The file keeps about {matches.unmatched:,} rows or values that cannot be matched "
-            f"with the audited rows, and may be about people; most are in {matches.keeper}. "
+            f"The file's {matches.keeper} keeps about {matches.unmatched:,} rows or values that "
+            "cannot be matched with the audited rows, and may be about people. "
             'Remove that from the file, or use release "scores" if the file is not handed out.'
         )
     if not matches.whole_rows and np.ptp(values) == 0:

@@ -1,5 +1,6 @@
 """From a model's equations to each row's log likelihood ratio of membership."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -17,6 +18,9 @@ MOST_FINE = 100_000
 """Where cells hold a handful of rows, propagation does as well and is quicker."""
 MOST_EXACT = 300_000
 """Beyond so many equations the dual's preconditioner is too large to be of use."""
+FIRST_TREES = 10
+FAR, ASTRAY = 4.0, 0.1
+"""Standard deviations from the expected total, and the share of rows in cells so far from it."""
 
 
 def solve(
@@ -43,6 +47,27 @@ def solve(
     if not np.isfinite(evidence).all():
         raise FloatingPointError("the equations' numbers are too large to solve")
     return evidence.reshape(guesses.shape)
+
+
+def implausible(equations: Equations, people: int, training_size: int) -> bool:
+    """Whether some kind of sum in the first trees is far from what any draw of such rows gives.
+
+    That shows a field that was misread, which solving would pass over in silence.
+    """
+    for system in equations.systems:
+        tallies, fitted = _with_rates(system, system.share * training_size)
+        astray: defaultdict[int, list[float]] = defaultdict(list)
+        for tally in tallies[:FIRST_TREES]:
+            drawn = tally.rates * fitted / people
+            for kind, term in enumerate(tally.coefficients()):
+                sums, squares = (np.bincount(tally.cells, term**power) for power in (1, 2))
+                gaps = tally.totals[kind] - drawn * sums
+                far = gaps**2 > FAR**2 * (squares * drawn * (1 + drawn) + tally.noise[kind])
+                # An empty cell gathers the rows that a tree rules out, however many.
+                astray[kind].append(squares @ (far & (tally.totals[kind] != 0)) / squares.sum())
+        if any(np.mean(shares) > ASTRAY for shares in astray.values()):
+            return True
+    return False
 
 
 def _with_rates(system: System, expected: float) -> tuple[tuple[Tally, ...], float]:

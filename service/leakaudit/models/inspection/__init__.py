@@ -42,6 +42,14 @@ def training_size(estimator: Any) -> int | None:
         return None
 
 
+def training_weight(estimator: Any) -> float | None:
+    """About the training rows' total weight, which is their number unless they were weighted."""
+    try:
+        return size.weight(estimator)
+    except Exception:
+        return None
+
+
 def _skip(error: Exception) -> Skipped:
     if isinstance(error, Unreadable):
         return Skipped(str(error))

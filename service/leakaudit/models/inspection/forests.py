@@ -20,13 +20,13 @@ from leakaudit.models.inspection.thresholds import read_thresholds
 
 
 def read(model: Any, rows: Any, labels: Array) -> Equations:
-    trees = getattr(model, "estimators_", [model])
+    trees = [model] if is_a(model, "BaseDecisionTree") else model.estimators_
     if not all(is_a(tree, "BaseDecisionTree") and tree.n_outputs_ == 1 for tree in trees):
         raise Unreadable("Its members are not decision trees with one output.")
     if hasattr(model, "samplers_"):
         raise Unreadable("Its trees count resampled copies of rows, not the rows themselves.")
     features = single(rows)
-    subsets = getattr(model, "estimators_features_", None)
+    subsets = model.estimators_features_ if is_a(model, "BaseBagging") else None
     bagged = is_a(model, "BaseForest", "BaseBagging")
     fitted = model._n_samples if bagged else trees[0].tree_.n_node_samples[0]
 
@@ -59,8 +59,8 @@ def _tally(model: Any, estimator: Any, features: Any, labels: Array, rate: float
         kinds, counts, noise, sums = _by_target(estimator, leaves, labels, model)
     width = counts.shape[1]
     rates = np.full(width, rate)
-    uneven = getattr(model, "_sample_weight", None) is not None
-    if uneven and rate < 1 and is_a(estimator, "ClassifierMixin"):
+    drawn = rate < 1 and is_a(model, "BaseForest", "BaseBagging")
+    if drawn and is_a(estimator, "ClassifierMixin") and model._sample_weight is not None:
         # Classes were drawn at different rates; the pool shows about how large each was.
         shares = np.maximum(np.bincount(kinds, minlength=width), 1) / len(kinds)
         rates = np.clip(rate * counts.sum(axis=0) / counts.sum() / shares, 0.001, 0.99)

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 
 from leakaudit.core.arrays import Array, Floats
 from leakaudit.core.equations import MAX_BYTES, Equations, Moments, System
-from leakaudit.models.inspection.reading import Unreadable, confirm, dense, is_a
+from leakaudit.models.inspection.reading import Unreadable, class_weight, confirm, dense, is_a
 
 KINDS = (
     "LinearRegression",
@@ -22,6 +22,8 @@ KINDS = (
     "LinearSVC",
     "_GeneralizedLinearRegressor",
 )
+SELF_TUNED = ("_BaseRidgeCV", "LinearModelCV", "LogisticRegressionCV", "BayesianRidge")
+"""They choose their own penalty, and state it as a fitted field."""
 
 
 @dataclass(frozen=True)
@@ -83,45 +85,60 @@ def affordable(features: Any, copies: int = 1) -> tuple[Floats, str | None]:
 
 def _optimum(model: Any, rows: Any, raw: Floats, labels: Array, fitted: float) -> _Optimum:
     # Optimisers stop when the largest gradient is under their tolerance; most are well under.
-    slack = getattr(model, "tol", 0) * fitted / 4
+    iterative = is_a(model, "LogisticRegression", "LinearSVC", "_GeneralizedLinearRegressor")
+    slack = model.tol * fitted / 4 if iterative else 0.0
     if is_a(model, "ClassifierMixin"):
         binary = raw.shape[1] == 1
         targets = labels[:, None] == (1 if binary else np.arange(raw.shape[1]))
         signs = 2.0 * targets - 1
     if is_a(model, "LogisticRegression"):
         strength, mix = _logistic_penalty(model)
-        bias = strength * (1 - mix) / model.intercept_scaling**2 * (model.solver == "liblinear")
+        liblinear = getattr(model, "solver_", model.solver) == "liblinear"
+        bias = strength * (1 - mix) / _intercept_scale(model) ** 2 if liblinear else 0.0
         residuals = (expit(raw) if binary else softmax(raw, axis=1)) - targets
         return _Optimum(residuals, strength * (1 - mix), strength * mix, slack, bias)
     if is_a(model, "LinearSVC"):
         if (model.loss, model.penalty, model.multi_class) != ("squared_hinge", "l2", "ovr"):
             raise Unreadable("Its loss has corners, so its optimum states no equations.")
         residuals = -2 * signs * np.maximum(1 - signs * raw, 0)
-        return _Optimum(residuals, 1 / model.C, 0, slack, 1 / model.C / model.intercept_scaling**2)
-    alpha = np.ravel(getattr(model, "alpha_", getattr(model, "alpha", 0.0)))
+        return _Optimum(
+            residuals, 1 / model.C, 0, slack, 1 / model.C / _intercept_scale(model) ** 2
+        )
+    alpha = np.ravel(0.0 if is_a(model, "LinearRegression") else _setting(model, "alpha"))
     if is_a(model, "_GeneralizedLinearRegressor"):
         confirm(model._base_loss.link.inverse(raw[:, 0]), model.predict(rows))
         gradients = model._base_loss.gradient(labels.astype(float), np.ascontiguousarray(raw[:, 0]))
         return _Optimum(gradients[:, None], alpha, slack=slack, per_row=True)
     residuals = raw - (signs if is_a(model, "ClassifierMixin") else labels[:, None])
     if is_a(model, "ElasticNet", "LinearModelCV"):
-        mix = getattr(model, "l1_ratio_", getattr(model, "l1_ratio", 1.0))
+        mix = 1.0 if is_a(model, "LassoCV") else _setting(model, "l1_ratio")
         return _Optimum(residuals, alpha * (1 - mix), float(alpha[0]) * mix, per_row=True)
     return _Optimum(residuals, model.lambda_ / alpha if is_a(model, "BayesianRidge") else alpha)
 
 
 def _logistic_penalty(model: Any) -> tuple[float, float]:
     """Its strength, and the share of it that is L1."""
-    penalty = getattr(model, "penalty", "")  # gone since scikit-learn 1.10
+    # scikit-learn 1.10 dropped `penalty`, and prefers `alpha` to its inverse, `C`.
+    penalty = getattr(model, "penalty", "")
     if penalty is None:
         return 0.0, 0.0
-    inverse = np.ravel(model.C_ if hasattr(model, "C_") else model.C)[0]
-    mix = np.ravel(model.l1_ratio_ if hasattr(model, "C_") else model.l1_ratio)[0]
-    return 1 / inverse, {"l1": 1.0, "l2": 0.0}.get(penalty, mix or 0.0)
+    inverse = vars(model).get("C_" if is_a(model, *SELF_TUNED) else "C", "deprecated")
+    strength = _setting(model, "alpha") if isinstance(inverse, str) else 1 / inverse
+    mix = np.ravel(_setting(model, "l1_ratio"))[0]
+    return np.ravel(strength)[0], {"l1": 1.0, "l2": 0.0}.get(penalty, mix or 0.0)
+
+
+def _setting(model: Any, name: str) -> Any:
+    return getattr(model, f"{name}_" if is_a(model, *SELF_TUNED) else name)
+
+
+def _intercept_scale(model: Any) -> float:
+    """liblinear fits the intercept as the coefficient of a column with this value."""
+    return 1.0 if model.intercept_scaling == "deprecated" else float(model.intercept_scaling)
 
 
 def _class_weights(model: Any, labels: Array) -> Floats:
-    stated = getattr(model, "class_weight", None)
+    stated = class_weight(model)
     if stated is None:
         return np.ones(len(labels))
     if isinstance(stated, dict):

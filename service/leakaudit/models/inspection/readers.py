@@ -8,12 +8,13 @@ from leakaudit.core.equations import MAX_BYTES, Equations, Moments
 from leakaudit.models.inspection import forests, linear, size, summaries
 from leakaudit.models.inspection.boosting import catboost, lightgbm, replay, scikit, xgboost
 from leakaudit.models.inspection.boosting.booster import Booster
+from leakaudit.models.inspection.kept.nesting import inside
 from leakaudit.models.inspection.kept.rows import kept_rows
 from leakaudit.models.inspection.reading import Unreadable, is_a, library
 from leakaudit.models.inspection.wrappers import Part, parts
 
 CROSS_FITTED = (
-    "A TargetEncoder gave the model other inputs in training than it gives now, so the model's "
+    "A target encoder gave the model other inputs in training than it gives now, so the model's "
     'equations hold only roughly. To leave the file out, use release "scores".'
 )
 
@@ -69,8 +70,11 @@ def _read_part(part: Part, rows: Any, labels: Array) -> Equations:
 
 
 def _cross_fits(step: Any) -> bool:
-    inner = step.get_params().values() if hasattr(step, "get_params") else ()
-    return any(is_a(each, "TargetEncoder") for each in (step, *inner))
+    return any(
+        is_a(each, "LeaveOneOutEncoder", "CatBoostEncoder")
+        or (is_a(each, "TargetEncoder") and library(each) == "sklearn")
+        for each in inside(step)
+    )
 
 
 def _booster(model: Any, rows: Any, labels: Array) -> Booster | None:

@@ -32,6 +32,10 @@ def library(estimator: Any) -> str:
     return next((p for p in packages if p in ("lightgbm", "xgboost", "catboost")), packages[0])
 
 
+def class_weight(model: Any) -> Any:
+    return model.class_weight if is_a(model, "ClassifierMixin") else None
+
+
 def dense(rows: Any, dtype: type = np.float64) -> Floats:
     return np.asarray(rows.astype(dtype).toarray() if sparse.issparse(rows) else rows, dtype)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from leakaudit.models.inspection.boosting import lightgbm, scikit
+from leakaudit.models.inspection.boosting import catboost, lightgbm, scikit, xgboost
 from leakaudit.models.inspection.kept.rows import kept_rows
 from leakaudit.models.inspection.reading import is_a, library
 from leakaudit.models.inspection.wrappers import Part, parts, resamples
@@ -23,6 +23,14 @@ def of(estimator: Any) -> int | None:
         return sizes.pop() if len(sizes) == 1 else None
     # Folds of a cross-validation: each row is missing from exactly one.
     return round(sum(size / share for share, size in found) / len(found))
+
+
+def weight(estimator: Any) -> float | None:
+    """The training rows' total weight, for the boosters that state nothing else."""
+    part = parts(estimator)[0]
+    reader = {"xgboost": xgboost, "catboost": catboost}.get(library(part.estimator))
+    total = reader and reader.total_weight(part.estimator)
+    return total / part.share if total else None
 
 
 def of_part(part: Part) -> int | None:

@@ -28,7 +28,8 @@ def read(model: Any, rows: Any, labels: Array) -> Equations:
             rows = np.hstack([x[:, None] == np.arange(seen.shape[1]) for x, seen in columns])
             totals = np.hstack(model.category_count_).T
         else:
-            rows = rows if getattr(model, "binarize", None) is None else rows > model.binarize
+            if is_a(model, "BernoulliNB") and model.binarize is not None:
+                rows = rows > model.binarize
             totals = model.feature_count_.T
         features, weakened = affordable(rows)
         block = _exact([features], classes, counts, [totals[: features.shape[1]]])

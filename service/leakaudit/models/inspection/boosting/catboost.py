@@ -66,6 +66,11 @@ def read(model: Any, rows: Any) -> Booster:
     )
 
 
+def total_weight(model: Any) -> float:
+    sizes = model.get_tree_leaf_counts()
+    return float(_leaf_weights(model, sizes.sum())[: sizes[0]].sum())
+
+
 def splits(model: Any, rows: Any) -> list[list[str]]:
     """Each tree's, as text. One on the statistics of categories a and b starts with "{a, b}"."""
     probe = _pool(model, head(rows, PROBE))

@@ -11,7 +11,7 @@ from leakaudit.core.arrays import Array, Floats, Ints
 from leakaudit.core.equations import Sum, Witnesses
 from leakaudit.models.inspection.boosting import losses
 from leakaudit.models.inspection.boosting.booster import Booster, Tree
-from leakaudit.models.inspection.reading import single
+from leakaudit.models.inspection.reading import class_weight, is_a, single
 from leakaudit.models.inspection.thresholds import read_thresholds
 
 
@@ -28,7 +28,7 @@ def histogram(model: Any) -> Booster:
                 yield numbered.predict(features, *categories, 1).astype(np.intp)
 
     # A stump's hessians cannot be worked out, so they cannot show that rows were weighted.
-    weighted = hasattr(model, "_fitted_with_sw") or getattr(model, "class_weight", None)
+    weighted = hasattr(model, "_fitted_with_sw") or class_weight(model)
     plain_stumps = len(model._predictors[0][0].nodes) <= 3 and not weighted
     return Booster(
         [
@@ -46,9 +46,8 @@ def histogram(model: Any) -> Booster:
 
 def held_back(model: Any) -> float:
     """The share or number of rows that the model set aside to decide when to stop."""
-    stops = getattr(model, "do_early_stopping_", None)
-    if stops is None:
-        stops = model.n_iter_no_change is not None
+    by_histogram = is_a(model, "BaseHistGradientBoosting")
+    stops = model.do_early_stopping_ if by_histogram else model.n_iter_no_change is not None
     return (stops and model.validation_fraction) or 0
 
 
@@ -158,6 +157,7 @@ def _mean_gradients(tree: Any, leaves: Ints, hessians: Floats, weights: Floats) 
     rough = np.where(tree.children_left < 0, stored * typical, stored)[sides]
     agreement = (rough[0] - rough[1]) / np.maximum(gap, 1e-300)
     certain = (np.sign(stored[sides]).prod(axis=0) < 0) | (np.abs(np.abs(agreement) - 1) < 0.4)
+    certain &= stored[splits] != 0  # scikit-learn 1.10 wipes the parents' means
     gap = np.where(certain & (between > 1e-6 * variance[splits]), gap * np.sign(agreement), np.nan)
     means = np.full(len(mass), np.nan)
     means[sides] = stored[splits] + gap * shares[::-1] * [[1], [-1]]

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from leakaudit.core.arrays import Bools, Floats, Ints
 from leakaudit.models.inspection.boosting import losses
@@ -14,26 +15,33 @@ from leakaudit.models.inspection.boosting.booster import Booster, Tree, in_batch
 from leakaudit.models.inspection.reading import Unreadable
 
 TOLERANCE = 1e-5
+COUNTING = ("reg:absoluteerror", "reg:quantileerror")
+"""Before XGBoost 3.4 these have unit hessians, and leaf values that fail `balanced`."""
 
 
 def read(model: Any) -> Booster:
     import xgboost
 
-    native = model.get_booster() if hasattr(model, "get_booster") else model
-    learner = json.loads(native.save_raw("json"))["learner"]
+    native = _native(model)
+    learner = _learner(native)
     if learner["gradient_booster"]["name"] != "gbtree":
         raise Unreadable("Only XGBoost's gbtree booster can be replayed.")
     ensemble = learner["gradient_booster"]["model"]
     if any(int(tree["tree_param"]["size_leaf_vector"]) > 1 for tree in ensemble["trees"]):
         raise Unreadable("XGBoost trees with several outputs in each leaf cannot be replayed.")
-    settings = json.loads(native.save_config())["learner"]["gradient_booster"]["tree_train_param"]
+    settings = _settings(native)
     nodes = [_Nodes(tree) for tree in ensemble["trees"]]
     shrinkage = _shrinkage(nodes, settings)
     objective = learner["objective"]
     loss, classes = _loss(objective, int(learner["learner_model_param"]["num_class"]))
+    if objective["name"] in COUNTING and not all((n.hessians % 1 == 0).all() for n in nodes):
+        raise Unreadable(
+            f"With {objective['name']}, its leaves do not count rows: XGBoost smooths that loss "
+            "since version 3.4, by a scale that the file does not state, or the rows were weighted."
+        )
     trees = [n.tree(shrinkage, k) for n, k in zip(nodes, ensemble["tree_info"], strict=True)]
     rounds = [trees[first:last] for first, last in pairwise(ensemble["iteration_indptr"])]
-    positive = float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1))
+    positive = _positive_weight(objective)
 
     def matrix(rows: Any) -> Any:
         missing = getattr(model, "missing", np.nan)
@@ -61,7 +69,7 @@ def read(model: Any) -> Booster:
 
 def cuts(native: Any) -> dict[int, list[np.float32]]:
     """The thresholds of the splits on each numeric column."""
-    booster = json.loads(native.save_raw("json"))["learner"]["gradient_booster"]
+    booster = _learner(native)["gradient_booster"]
     found = defaultdict(list)
     for tree in booster.get("gbtree", booster)["model"].get("trees", ()):
         names = ("split_indices", "split_conditions", "split_type", "left_children")
@@ -69,6 +77,41 @@ def cuts(native: Any) -> dict[int, list[np.float32]]:
             if left >= 0 and kind == 0:
                 found[column].append(np.float32(threshold))
     return found
+
+
+def total_weight(model: Any) -> float | None:
+    """Every row starts from one prediction, so the first root's hessian is a multiple of it."""
+    native = _native(model)
+    learner = _learner(native[:1])
+    objective, stated = learner["objective"], learner["learner_model_param"]
+    start = np.ravel(json.loads(stated["base_score"]))
+    loss, classes = _loss(objective, int(stated["num_class"]))
+    if loss is losses.logistic:
+        # The starting chance is also the positive rows' share of the weight.
+        chance = expit(start[0]) if objective["name"] == "binary:logitraw" else start[0]
+        each = chance * (1 - chance) / (1 - chance + chance / _positive_weight(objective))
+    elif loss and (classes or objective["name"] == "reg:squarederror"):
+        each = loss(np.resize(start, (classes or 1, 1)), np.zeros(1))[1][0, 0]
+    else:
+        return None
+    root = learner["gradient_booster"]["model"]["trees"][0]["sum_hessian"][0]
+    return float(root / each / float(_settings(native)["subsample"]))
+
+
+def _native(model: Any) -> Any:
+    return model.get_booster() if hasattr(model, "get_booster") else model
+
+
+def _learner(native: Any) -> Any:
+    return json.loads(native.save_raw("json"))["learner"]
+
+
+def _settings(native: Any) -> Any:
+    return json.loads(native.save_config())["learner"]["gradient_booster"]["tree_train_param"]
+
+
+def _positive_weight(objective: dict[str, Any]) -> float:
+    return float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1))
 
 
 def _loss(objective: dict[str, Any], outputs: int) -> tuple[losses.Loss | None, int]:
@@ -80,8 +123,7 @@ def _loss(objective: dict[str, Any], outputs: int) -> tuple[losses.Loss | None, 
             return losses.multinomial(2.0), outputs
         case "reg:logistic":
             return losses.logistic, 0
-        # The last two have unit hessians too, and leaf values that fail `balanced`.
-        case "reg:squarederror" | "reg:absoluteerror" | "reg:quantileerror":
+        case name if name in ("reg:squarederror", *COUNTING):
             return losses.squared, 0
         case "count:poisson":
             step = float(objective["poisson_regression_param"]["max_delta_step"])

@@ -13,7 +13,6 @@ COMMON = 10
 """That a list holds a value shared by more audited rows than this says nothing of any one."""
 REACH = 6
 """Audited values on each side of a cut that are tried as the two it lies between."""
-SINGLE = float(np.finfo(np.float32).eps)
 
 
 class Found(NamedTuple):
@@ -49,11 +48,11 @@ class Column:
         return np.asarray(np.append(held * self._rarity, 0)[self._codes])
 
     def among(self, kept: Floats) -> tuple[Bools, Bools]:
-        """Which of its numbers are among the `kept` ones, and which of those among its own."""
-        own = self.numbers
-        if (kept % 1).any() and (kept.astype(np.float32) == kept).all():
-            own = own.astype(np.float32)
-        return pd.Index(own).isin(kept), pd.Index(kept).isin(own)
+        """Which of its numbers are among the sorted `kept`, and which of those among its own."""
+        slack = np.abs(self.numbers) * _rounding(kept)
+        first = np.searchsorted(kept, self.numbers - slack)
+        held = first < np.searchsorted(kept, self.numbers + slack, "right")
+        return held, np.bincount(first[held], minlength=len(kept)) > 0
 
     def behind(self, cuts: Floats, steps: int) -> tuple[Floats, Bools]:
         """How surely each of its numbers is behind one of `cuts`, and which cuts have any.
@@ -65,8 +64,7 @@ class Column:
         inside = (near >= 0) & (near < len(self.numbers))
         near = near.clip(0, len(self.numbers) - 1)
         gaps = np.where(inside, np.abs(self.numbers[near] - cuts[:, None]), np.inf)
-        size = np.abs(cuts)[:, None]
-        rounding = size * (SINGLE if (cuts.astype(np.float32) == cuts).all() else 1e-14)
+        rounding = np.abs(cuts)[:, None] * _rounding(cuts)
         same = (gaps <= rounding) & (gaps == gaps.min(axis=1, keepdims=True))
         below, above = gaps[:, :REACH, None], gaps[:, None, REACH:]
         with np.errstate(invalid="ignore"):
@@ -80,6 +78,13 @@ class Column:
         held = np.zeros(len(self.numbers))
         np.maximum.at(held, near, credit)
         return held, credit.any(axis=1)
+
+
+def _rounding(kept: Floats) -> float:
+    """The relative error that storing these numbers may have brought."""
+    with np.errstate(over="ignore"):
+        single = (kept.astype(np.float32) == kept).all()
+    return float(np.finfo(np.float32).eps) if single else 1e-14
 
 
 def split(values: Collection[Any]) -> tuple[Floats, "pd.Index[str]"]:

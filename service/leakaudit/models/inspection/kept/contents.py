@@ -26,7 +26,7 @@ class Contents:
         reader.dump([thing])
         self.listed = max(map(len, reader.numbers), default=0)
         """The length of its longest list of numbers, repeats and infinite ends included."""
-        numbers = pd.unique(np.concatenate([np.empty(0), *reader.numbers]))
+        numbers = np.unique(np.concatenate([np.empty(0), *reader.numbers]))
         self.numbers: Floats = numbers[np.isfinite(numbers)]
         self.texts = pd.Index(list(reader.texts), dtype=str)
         self.sealed = reader.sealed

@@ -13,6 +13,9 @@ from leakaudit.core.arrays import Bools
 from leakaudit.models.inspection.kept.columns import Column, Found
 from leakaudit.models.inspection.kept.contents import Contents
 
+FEW = 10
+"""So many entries in a field are taken for settings."""
+
 
 class Table:
     """The audited rows as some estimator receives them. Sparse ones are not searched."""
@@ -32,7 +35,10 @@ def search(
     """`width` is the number of the estimator's input columns, and `rows` that of audited rows."""
     lists = _by_column(field, table, width)
     if lists is None:
-        return _anywhere(Contents(field, elsewhere), table.columns, rows)
+        kept = Contents(field, elsewhere)
+        return _anywhere(
+            kept, table.columns if len(kept.numbers) + len(kept.texts) > FEW else {}, rows
+        )
     if isinstance(field, np.ndarray) and field.dtype.kind == "f" and width != len(table.names):
         return Found(unmatched=field.size // len(lists))
     if len(lists) != len(table.names):
@@ -45,11 +51,6 @@ def search(
         longest = max(total.unmatched, found.unmatched)
         total = Found.together([total, found])._replace(unmatched=longest)
     return total
-
-
-def size(field: Any, width: int | None, rows: int, elsewhere: Container[int]) -> int:
-    """How many entries a field has, where there is nothing to match them with."""
-    return search(field, Table(None), width, rows, elsewhere).unmatched
 
 
 def _by_column(field: Any, table: Table, width: int | None) -> Sequence[Any] | None:
@@ -76,6 +77,7 @@ def _anywhere(kept: Contents, columns: Mapping[Any, Column], rows: int) -> Found
     numbers, texts = np.zeros(len(kept.numbers), bool), np.zeros(len(kept.texts), bool)
     evidence: Any = 0.0
     cuts: Any = 0.0
+    spelt = 0
     for name, column in columns.items():
         if len(column.numbers) and len(numbers):
             held, used = column.among(kept.numbers)
@@ -84,8 +86,9 @@ def _anywhere(kept: Contents, columns: Mapping[Any, Column], rows: int) -> Found
         elif len(column.texts) and len(texts):
             held, used = _spelt_among(kept, column, name)
             texts |= used
+            spelt += int(held.sum())
             evidence += column.evidence(held)
-    return _counted(kept, numbers, texts, rows)._replace(evidence=evidence, cuts=cuts)
+    return Found.together([_counted(kept, numbers, texts, rows), Found(evidence, 0, spelt, cuts)])
 
 
 def _spelt_among(kept: Contents, column: Column, name: Any) -> tuple[Bools, Bools]:
@@ -100,4 +103,4 @@ def _counted(kept: Contents, numbers: Bools, texts: Bools, rows: int) -> Found:
     # Codes, counts and positions say nothing of whom they stand for.
     codes = (kept.numbers % 1 == 0) & (np.abs(kept.numbers) <= rows)
     unmatched = np.sum(~numbers & ~codes) + np.sum(~texts) + kept.sealed
-    return Found(unmatched=int(unmatched), matched=int(np.sum(numbers & ~codes) + texts.sum()))
+    return Found(unmatched=int(unmatched), matched=int(np.sum(numbers & ~codes)))

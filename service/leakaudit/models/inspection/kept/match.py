@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,13 +12,13 @@ import numpy as np
 from leakaudit.core.arrays import Floats
 from leakaudit.core.matches import Matches
 from leakaudit.models.inspection.kept import fields, lists
-from leakaudit.models.inspection.kept.columns import COMMON, Found
-from leakaudit.models.inspection.kept.nesting import Feed, inside, is_wrapper, walk
+from leakaudit.models.inspection.kept.columns import Found
+from leakaudit.models.inspection.kept.nesting import WRAPPERS, Feed, inside, walk
 from leakaudit.models.inspection.kept.rows import closeness, kept_rows, predicts_from_rows
 from leakaudit.models.inspection.reading import is_a, library
 from leakaudit.models.inspection.wrappers import parts
 
-TREES = ("BaseDecisionTree", "TreePredictor", "Booster", "CatBoost")
+TREES = ("Tree", "TreePredictor", "Booster", "CatBoost")
 """As the final model these are left to `equations`. Anywhere else, nothing reads their leaves."""
 IMPERSONAL = (
     *("StandardScaler", "LinearModel", "LinearClassifierMixin", "TfidfTransformer"),
@@ -34,92 +34,112 @@ PER_ROW = 0.25
 """A field with so many entries for each audited row is no summary, whoever keeps it."""
 
 
+class Bundle(SimpleNamespace):
+    """Whatever else a model's file holds."""
+
+
 def match(model: Any, rows: Any, beside: Mapping[str, Any]) -> Matches:
-    """`beside` is whatever else the model's file holds, by name."""
-    everything = list(walk(model, lambda: rows))
-    if beside:
-        everything += walk(type("bundle", (SimpleNamespace,), {})(**beside), None)
+    everything = list(walk((Bundle(**beside), None), (model, lambda: rows)))
     search = _Search(model, rows, {id(part) for part, _ in everything})
     evidence, cuts = np.zeros((2, rows.shape[0]))
     matched: Counter[int] = Counter()
     doubts = []
-    for part, feed in {id(part): (part, feed) for part, feed in everything[::-1]}.values():
-        unmatched: Counter[str] = Counter()
+    for part, feed in everything:
         for name, found in search.examine(part, feed):
             evidence += found.evidence
             cuts += found.cuts
             matched[id(part)] += found.matched
-            unmatched[f"{type(part).__name__}.{name}".rstrip(".")] = found.unmatched
-        if unmatched.total() > COMMON:
-            doubts.append((part, *unmatched.most_common(1)[0]))
+            if found.unmatched > (0 if is_a(part, *TREES) else fields.FEW):
+                doubts.append((part, f"{type(part).__name__}.{name}".rstrip("."), found.unmatched))
 
     keepers: Counter[str] = Counter()
     for part, name, count in doubts:
         # An encoder keeps a statistic beside each category, and the category has been judged.
         count -= sum(matched[id(each)] for each in inside(part))
-        keepers[name] += count if count > COMMON else 0
+        # Trees each tell something new, while the copies of a step in other folds repeat it.
+        keepers[name] = keepers[name] + count if is_a(part, *TREES) else max(keepers[name], count)
+    keeper, unmatched = max(keepers.items(), key=lambda each: each[1], default=("", 0))
     return Matches(
         evidence + np.max(search.closeness or [0], axis=0),
         cuts,
         whole_rows=bool(search.closeness),
         final_model=bool(search.closeness) and predicts_from_rows(model),
-        unmatched=keepers.total(),
-        keeper=max(keepers, key=keepers.__getitem__, default=""),
+        unmatched=unmatched,
+        keeper=keeper,
     )
 
 
 class _Search:
-    def __init__(self, model: Any, rows: Any, parts_seen: set[int]) -> None:
+    def __init__(self, model: Any, rows: Any, parts_found: set[int]) -> None:
         self.closeness: list[Floats] = []
         self._count = rows.shape[0]
-        self._elsewhere = parts_seen
+        self._elsewhere = parts_found
         self._final = {id(each) for part in parts(model) for each in inside(part.estimator)}
-        self._table = cache(lambda feed: fields.Table(feed() if feed else rows))
+        self._raw = fields.Table(rows)
+        self._table = lru_cache(1)(lambda feed: fields.Table(feed()))
 
     def examine(self, part: Any, feed: Feed | None) -> Iterator[tuple[str, Found]]:
         """What each of a part's fields shows; the name is empty for the part as a whole."""
-        unread_trees = is_a(part, *TREES) and id(part) not in self._final
         if (kept := kept_rows(part)) is not None:
-            try:
-                self.closeness.append(closeness(kept, feed()))  # type: ignore[misc]
-            except Exception:
-                yield "", Found(unmatched=kept.shape[0])
+            yield "", self._rows(kept, feed)
             return
-        if look_up := lists.lookup(part):
+        trees, final = is_a(part, *TREES), id(part) in self._final
+        look_up, known = lists.lookup(part), None
+        if look_up and feed:
             with suppress(Exception):  # Then it is searched like any unknown part.
-                yield "", Found.together(look_up(part, feed()))  # type: ignore[misc]
-                if not unread_trees:
-                    return
-        elif is_a(part, *TREES) and not unread_trees:
-            return
-        yield from self._fields(part, feed)
+                known = Found.together(look_up(part, feed()))
+        if known:
+            yield "", known
+        if trees and final:
+            if look_up and not known:
+                yield from self._search(part, None)
+        elif trees or not (known or _summarises(part, final)):
+            yield from self._search(part, feed)
+        elif not known:
+            yield from self._measure(part)
 
-    def _fields(self, part: Any, feed: Feed | None) -> Iterator[tuple[str, Found]]:
-        # A booster's trees are in no field until it is pickled.
-        state = part.__getstate__() if is_a(part, *TREES) else getattr(part, "__dict__", {})
-        if not getattr(part, "__dict__", None):
-            state = {"": part.__reduce_ex__(4)}
-        width = getattr(part, "n_features_in_", None)
-        table = None
+    def _rows(self, kept: Any, feed: Feed | None) -> Found:
+        if feed:
+            with suppress(Exception):  # What the other parts show still counts.
+                self.closeness.append(closeness(kept, feed()))
+                return Found()
+        return Found(unmatched=kept.shape[0])
+
+    def _search(self, part: Any, feed: Feed | None) -> Iterator[tuple[str, Found]]:
+        """Where the way to a part is unknown, it may still hold the rows' values as they came."""
+        state = _state(part)
+        table, width = self._raw, getattr(part, "n_features_in_", None)
+        if feed and state:
+            with suppress(Exception):
+                table = self._table(feed)
+                width = width or len(table.names)
+        in_known_units = table is not self._raw and is_a(part, *CUTTERS)
         for name, field in state.items():
-            if field is None or isinstance(field, int | float) or name == "feature_names_in_":
-                continue
-            if self._summarises(part):
-                size = fields.size(field, width, self._count, self._elsewhere)
-                yield name, Found(unmatched=size if size > PER_ROW * self._count else 0)
-                continue
-            if table is None:
-                try:
-                    table = self._table(feed)
-                except Exception:
-                    table, feed = self._table(None), None
-            found = fields.search(
-                field, table, width or (feed and len(table.names)), self._count, self._elsewhere
-            )
-            yield name, found._replace(unmatched=0) if feed and is_a(part, *CUTTERS) else found
+            found = fields.search(field, table, width, self._count, self._elsewhere)
+            yield name, found._replace(unmatched=0) if in_known_units else found
 
-    def _summarises(self, part: Any) -> bool:
-        known = library(part) in ("sklearn", "imblearn", "lightgbm", "xgboost")
-        if not known or is_a(part, *CUTTERS, *TREES) or lists.lookup(part):
-            return False
-        return id(part) in self._final or is_wrapper(part) or is_a(part, *IMPERSONAL)
+    def _measure(self, part: Any) -> Iterator[tuple[str, Found]]:
+        width = getattr(part, "n_features_in_", None)
+        for name, field in _state(part).items():
+            found = fields.search(field, fields.Table(None), width, self._count, self._elsewhere)
+            if found.unmatched > PER_ROW * self._count:
+                yield name, found
+
+
+def _summarises(part: Any, final: bool) -> bool:
+    """Whether its fields are settings and sums, as far as its library has put them there."""
+    known = library(part) in ("sklearn", "imblearn", "lightgbm", "xgboost")
+    keeps_values = is_a(part, *CUTTERS) or lists.lookup(part)
+    return known and not keeps_values and (final or is_a(part, *WRAPPERS, *IMPERSONAL))
+
+
+def _state(part: Any) -> dict[str, Any]:
+    """The fields that may hold values. Compiled objects show theirs only when pickled."""
+    state = part.__getstate__() if is_a(part, *TREES) else getattr(part, "__dict__", None)
+    if state is None:
+        return {"": part.__reduce_ex__(4)}
+    return {
+        name: field
+        for name, field in state.items()
+        if not isinstance(field, int | float | None) and name != "feature_names_in_"
+    }

@@ -21,12 +21,13 @@ PASS_ON = (
     *("BaseHistGradientBoosting", "LGBMModel", "XGBModel"),
 )
 """Estimators that hand their own inputs to those inside, except as `_routes` says."""
+WRAPPERS = (*PASS_ON, "Pipeline", "ColumnTransformer", "IterativeImputer")
 
 
-def walk(estimator: Any, feed: Feed | None) -> Iterator[tuple[Any, Feed | None]]:
-    """The feed is None where the way to an estimator is unknown."""
+def walk(*roots: tuple[Any, Feed | None]) -> Iterator[tuple[Any, Feed | None]]:
+    """Each estimator once, the last root first. The feed is None where the way is unknown."""
     seen = set()
-    waiting = [(estimator, feed)]
+    waiting = list(roots)
     while waiting:
         outer, feed = waiting.pop()
         if id(outer) in seen:
@@ -41,11 +42,7 @@ def walk(estimator: Any, feed: Feed | None) -> Iterator[tuple[Any, Feed | None]]
 
 def inside(estimator: Any) -> list[Any]:
     """The estimator and all those that it holds."""
-    return [each for each, _ in walk(estimator, None)]
-
-
-def is_wrapper(estimator: Any) -> bool:
-    return is_a(estimator, *PASS_ON, "Pipeline", "ColumnTransformer", "IterativeImputer")
+    return [each for each, _ in walk((estimator, None))]
 
 
 def _estimators(value: Any) -> Iterator[Any]:
@@ -82,9 +79,8 @@ def _routes(outer: Any, feed: Feed) -> Iterator[tuple[Any, Feed | None]]:
     elif is_a(outer, "BaseHistGradientBoosting") and "_bin_mapper" in fields:
         yield outer._bin_mapper, lambda: outer._preprocess_X(feed(), reset=False)
     elif is_a(outer, "_CalibratedClassifier"):
-        scores = cache(partial(_scores, outer.estimator, feed))
-        for place, calibrator in enumerate(outer.calibrators):
-            yield calibrator, partial(_columns, scores, [place])
+        scores = partial(_scores, outer.estimator, feed)
+        yield from ((calibrator, scores) for calibrator in outer.calibrators)
     elif is_a(outer, "RFE"):
         yield fields.get("estimator_"), _after(outer, feed)
     elif is_a(outer, "_BaseStacking"):
@@ -98,10 +94,9 @@ def _after(step: Any, feed: Feed) -> Feed:
 
 
 def _scores(estimator: Any, feed: Feed) -> Any:
-    """What a calibrator is given: one column for each class, or one in all for two."""
-    method = getattr(estimator, "decision_function", None) or estimator.predict_proba
-    scores = np.column_stack([method(feed())])
-    return scores[:, 1:] if scores.shape[1] == 2 else scores
+    """All that a calibrator may have been given: scikit-learn's versions prefer different ones."""
+    methods = (getattr(estimator, name, None) for name in ("decision_function", "predict_proba"))
+    return np.column_stack([method(feed()) for method in methods if method])
 
 
 def _columns(feed: Feed, columns: Any) -> Any:
