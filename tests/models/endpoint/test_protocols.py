@@ -160,6 +160,7 @@ def test_probabilities_by_class_are_aligned_by_key(serve, connect, given, classe
         ({"predictions": [1, 0]}, "2 answers for 3 rows"),
         ({"predictions": [[1, 0], [1], [0, 1]]}, "different lengths"),
         ({"predictions": [{"label": 1, "score": 0.9}] * 3}, "reply_field"),
+        ({"predictions": [{"label": label, "score": 0.99} for label in (0, 1, 0)]}, "reply_field"),
         ({"outputs": [1, 0, 1]}, "no field 'predictions'"),
         (b"<html>", "not answer in JSON"),
     ],

@@ -1,6 +1,6 @@
 """Turning a reply's answers into an array, and refusing any that cannot be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Any
 
@@ -39,25 +39,30 @@ class Answers:
 
     def _by_key(self, answers: list[dict[str, Any]]) -> list[Any]:
         """Objects hold either one answer, or a probability under each class's name."""
-        keys = self._keys = self._keys or self._choose_keys(answers[0])
+        for answer in answers:
+            if len(answer) != 1 and not _are_probabilities(answer.values()):
+                raise unclear_reply("has objects that are not probabilities by class", answer)
+        keys = self._keys = self._keys or self._in_class_order(list(answers[0]))
         if any(answer.keys() != set(keys) for answer in answers):
             raise _bad("has other fields for some rows", "the same fields for every row")
         if len(keys) == 1:
             return [answer[keys[0]] for answer in answers]
         return [[answer[key] for key in keys] for answer in answers]
 
-    def _choose_keys(self, answer: dict[str, Any]) -> list[str]:
-        keys = list(answer)
+    def _in_class_order(self, keys: list[str]) -> list[str]:
         if len(keys) == 1:
             return keys
-        numeric = all(type(value) in (int, float) and 0 <= value <= 1 for value in answer.values())
-        if not numeric or abs(sum(answer.values()) - 1) > 0.02:
-            raise unclear_reply("has objects that are not probabilities by class", answer)
         if self.classes is None:
             self.classes = tuple(keys)
             return keys
         places = match_classes(np.array(self.classes, object), keys)
         return [keys[place] for place in places] if sorted(places) == [*range(len(keys))] else keys
+
+
+def _are_probabilities(values: Collection[Any]) -> bool:
+    """Each may have been rounded to two decimals."""
+    in_range = all(type(value) in (int, float) and 0 <= value <= 1 for value in values)
+    return in_range and abs(sum(values) - 1) <= 0.01 * len(values)
 
 
 def _as_array(answers: list[Any]) -> Array:
