@@ -82,6 +82,9 @@ class DiskBlobs(Blobs):
 
     def __init__(self, root: Path) -> None:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder_of in (upload_folder, work_folder, results_folder):
+            (root / folder_of("")).mkdir(exist_ok=True)
+        sync(root)  # once, and not at each write
         super().__init__(LocalStore(root))
         self._root = root
 
@@ -112,7 +115,7 @@ class DiskBlobs(Blobs):
     def _commit(self, part: Path, key: str) -> None:
         sync(part)
         part.replace(self._root / key)
-        for folder in Path(key).parents:
+        for folder in Path(key).parents[:2]:
             sync(self._root / folder)
 
 
