@@ -5,7 +5,6 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartParser
 
 from leakaudit.api.guard import UploadRoute, guarded_router
 from leakaudit.api.parts import Cursor, Limit, Parts, Project, Service
@@ -13,9 +12,6 @@ from leakaudit.api.problems import declared
 from leakaudit.api.schemas import Dataset, DatasetPage, Model, ModelPage
 from leakaudit.core.errors import RequestError
 from leakaudit.store.records import Kind, UploadRecord
-
-# Past this size a file is written twice: as it arrives, and then to the store.
-MultiPartParser.spool_max_size = 16 * 2**20
 
 models = guarded_router("models", UploadRoute)
 datasets = guarded_router("datasets", UploadRoute)

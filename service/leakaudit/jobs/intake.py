@@ -1,6 +1,7 @@
 """Taking in files and audits, and refusing at once whatever can be known to be wrong."""
 
 import hashlib
+import shutil
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,7 +20,6 @@ from leakaudit.tables import read_header
 from leakaudit.tables.options import ReadOptions
 
 LONGEST_NAME = 255
-CHUNK = 2**18
 LARGEST_COPY = 256 * 2**20  # of a table fetched only to check its header, which a worker does too
 
 
@@ -33,7 +33,11 @@ class Intake:
         upload = UploadRecord(id=new_id(kind), project=project, kind=kind, name=name)
         with self._store.scratch.folder() as folder:
             file = folder / kind
-            upload.sha256, upload.size = _copy(content, file), file.stat().st_size
+            with file.open("w+b") as copy:
+                shutil.copyfileobj(content, copy)
+                upload.size = copy.tell()
+                copy.seek(0)
+                upload.sha256 = hashlib.file_digest(copy, "sha256").hexdigest()
             if kind == "model":
                 upload.format = sniff(file, self._store.settings.limits)
             else:
@@ -121,13 +125,3 @@ class Intake:
             file = self._store.uploads.fetch(table, folder)
             wanted += request.features or []
             return read_header(file.path, options, self._store.settings.limits, wanted=wanted)
-
-
-def _copy(content: BinaryIO, file: Path) -> str:
-    """Gives the SHA-256, from the same pass over the bytes."""
-    digest = hashlib.sha256()
-    with file.open("wb") as copy:
-        while chunk := content.read(CHUNK):
-            digest.update(chunk)
-            copy.write(chunk)
-    return digest.hexdigest()
