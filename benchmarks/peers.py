@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -24,6 +25,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy.stats import gmean
+from sklearn.base import clone
 from sklearn.metrics import roc_curve
 
 import leakaudit
@@ -33,7 +35,8 @@ from benchmarks.peers_baselines import published_attacks
 
 FPR = 0.01
 TOOL_CASES = ["adult-forest", "adult-boosting", "bank-boosting", "letter-forest"]
-ENDPOINT_CASE = "adult-forest"
+ENDPOINT_CASE = ATTRIBUTE_CASE = "adult-forest"
+SENSITIVE = "marital_status"
 RATIOS = {
     "`scores` over SACRO-ML": ("scores", "SACRO-ML"),
     "`scores` over ART": ("scores", "ART"),
@@ -68,21 +71,42 @@ def measure(case, references, tools):
     row |= {"LiRA": strength(lira, members), "RMIA": strength([rmia], members)}
     row |= dict.fromkeys(["SACRO-ML", "SACRO-ML s", "ART"], "")
     if tools:
-        # The tools take arrays, and labels counted from 0. The same seed fits the same model.
-        rows, labels = rows.to_numpy(float), np.unique(labels, return_inverse=True)[1]
-        model.fit(rows[members], labels[members])
-        results = run_tools(tools, (model, rows, labels, members))
+        results = run_tools(tools, "membership", *as_arrays(case))
         row["SACRO-ML"] = strength(np.nan_to_num(results["sacroml"]), members)
         row["SACRO-ML s"] = results["sacroml_seconds"]
         row["ART"] = strength(results["art"], members)
     return row
 
 
-def run_tools(python, case):
+def attribute_inference(tools):
+    """`general`'s time is that of a whole audit on one core, the judge and baseline included."""
+    case = CASES[ATTRIBUTE_CASE]
+    model, candidates, holdout = case.build()
+    options = {"adversaries": ["general"], "sensitive": [SENSITIVE], "cores": 1}
+    start = time.process_time()
+    [found] = leakaudit.audit(model, candidates, holdout, case.label, **options).attribute
+    ours = time.process_time() - start, found.member_accuracy.value, found.holdout_accuracy.value
+    column = list(model.feature_names_in_).index(SENSITIVE)
+    theirs = run_tools(tools, "attribute", *as_arrays(case), column)
+    return [
+        {"tool": name, "CPU s": cpu, "times ours": cpu / ours[0], "members": one, "holdout": other}
+        for name, (cpu, one, other) in (("`general`", ours), ("SACRO-ML", theirs))
+    ]
+
+
+def as_arrays(case):
+    """The tools take arrays, and labels counted from 0. The same seed fits the same model."""
+    pool = pd.concat(case.tables(), ignore_index=True)
+    labels = np.unique(pool.pop(case.label), return_inverse=True)[1]
+    rows, members = pool.to_numpy(float), np.arange(len(pool)) < case.size
+    return clone(case.recipe).fit(rows[members], labels[members]), rows, labels, members
+
+
+def run_tools(python, task, *case):
     with tempfile.TemporaryDirectory() as folder:
         joblib.dump(case, Path(folder, "case.joblib"))
         script = Path(__file__).with_name("peers_tools.py")
-        done = subprocess.run([python, script, folder], capture_output=True, text=True)
+        done = subprocess.run([python, script, task, folder], capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr)
         return joblib.load(Path(folder, "results.joblib"))
@@ -149,6 +173,8 @@ def main():
         lines = markdown_table(rows).splitlines()
         print(*(lines if len(rows) == 1 else lines[-1:]), sep="\n", flush=True)
     print(f"\n{markdown_table(list(ratios(rows)))}", flush=True)
+    if arguments.tools and ATTRIBUTE_CASE in arguments.cases:
+        print(f"\n{markdown_table(attribute_inference(arguments.tools))}", flush=True)
     if ENDPOINT_CASE in arguments.cases:
         print(f"\n{ENDPOINT_CASE} behind an endpoint: {behind_endpoint(CASES[ENDPOINT_CASE]):.3f}")
 

@@ -1,8 +1,8 @@
 """Run SACRO-ML and ART on one case. `benchmarks.peers` calls this in their own environment.
 
-    python peers_tools.py FOLDER
+    python peers_tools.py membership|attribute FOLDER
 
-It reads FOLDER/case.joblib, and writes each attack's scores and seconds to FOLDER/results.joblib.
+It reads FOLDER/case.joblib, and writes what each attack found to FOLDER/results.joblib.
 """
 
 import itertools
@@ -14,6 +14,7 @@ import joblib
 import numpy as np
 from art.attacks.inference.membership_inference import MembershipInferenceBlackBox
 from art.estimators.classification import SklearnClassifier
+from sacroml.attacks.attribute_attack import _infer_categorical
 from sacroml.attacks.likelihood_attack import LIRAAttack
 from sacroml.attacks.target import Target
 
@@ -33,15 +34,19 @@ class Lira(LIRAAttack):
         return np.array(self._compute_scores(*self.measured)[0])[:, 1]
 
 
-def sacroml(model, rows, labels, members, folder):
-    """The time is that of one attack in its default mode, without imports or a written report."""
-    target = Target(
+def target_of(model, rows, labels, members):
+    return Target(
         model=model,
         X_train=rows[members],
         y_train=labels[members],
         X_test=rows[~members],
         y_test=labels[~members],
     )
+
+
+def sacroml(model, rows, labels, members, folder):
+    """The time is that of one attack in its default mode, without imports or a written report."""
+    target = target_of(model, rows, labels, members)
     attack = Lira(output_dir=str(folder / "sacroml"), write_report=False)
     start = time.perf_counter()
     attack.attack(target)
@@ -62,9 +67,27 @@ def art(model, rows, labels, members):
     return list(scores)
 
 
-if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    case = joblib.load(folder / "case.joblib")
+def membership(folder, *case):
     scores, seconds = sacroml(*case, folder)
-    results = {"sacroml": scores, "sacroml_seconds": seconds, "art": art(*case)}
+    return {"sacroml": scores, "sacroml_seconds": seconds, "art": art(*case)}
+
+
+def attribute(folder, model, rows, labels, members, column):
+    """The step that SACRO-ML's attribute attack takes for each column, on one core."""
+    target = target_of(model, rows, labels, members)
+    target.X_train_orig, target.X_test_orig = target.X_train, target.X_test
+    for place in range(rows.shape[1]):
+        target.add_feature(str(place), [place], "str")
+    start = time.process_time()
+    found = _infer_categorical(target, column, threshold=0)
+    right = [found[side][0] / found[side][4] for side in ("train", "test")]
+    return time.process_time() - start, *right
+
+
+if __name__ == "__main__":
+    task, folder = (
+        {"membership": membership, "attribute": attribute}[sys.argv[1]],
+        Path(sys.argv[2]),
+    )
+    results = task(folder, *joblib.load(folder / "case.joblib"))
     joblib.dump(results, folder / "results.joblib")

@@ -117,7 +117,7 @@ def model_formats(folder, rows):
 
 def adversaries(folder, rows):
     tables = adult(rows, 0), adult(rows, 1)
-    forest, paths = saved(folder, "forest", tables[0]), written(folder, "forest", tables)
+    forest, paths = saved(folder, "pipeline", tables[0]), written(folder, "pipeline", tables)
     neighbours = saved(folder, "neighbours", tables[0], KNeighborsClassifier())
     yield Cell("the paper's three", forest, paths, {"adversaries": PAPER})
     with_attribute = {"adversaries": [*PAPER, "general"], **OPTIONS["sensitive"]}
