@@ -5,9 +5,9 @@ import numpy as np
 from leakaudit.core.arrays import Floats
 from leakaudit.core.attribute import Attribute
 from leakaudit.core.evidence import Evidence
-from leakaudit.core.learning.trees import forest
+from leakaudit.core.learning.trees import Effort, forest
 
-TREES = 32
+EFFORT = Effort(trees=32)
 PRIOR_WEIGHT = 0.02
 
 
@@ -23,9 +23,9 @@ def imputed(evidence: Evidence, attribute: Attribute) -> Floats:
                 features[known],
                 attribute.truth[known],
                 features[judged],
-                classes=len(attribute.values),
-                trees=TREES,
-                seed=evidence.tactics.seed,
+                len(attribute.values),
+                EFFORT,
+                evidence.tactics.seed,
             )
             for judged, known in (pool.folds, pool.folds[::-1])
         ]

@@ -4,6 +4,7 @@ import logging
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from leakaudit.core import references
 from leakaudit.core.adversary import Adversary, AttributeAdversary, MembershipAdversary
 from leakaudit.core.arrays import Array
 from leakaudit.core.attribute import Attribute
-from leakaudit.core.errors import AuditError, Cancelled, EndpointError
+from leakaudit.core.errors import AuditError, Cancelled, EndpointError, LimitError, ModelError
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.references import References
 from leakaudit.core.results import Skipped
@@ -58,11 +59,12 @@ class Attacks:
 
         tasks = self._queue(slow)
         trained = [submit(training) for training in trainings]
+        asked = self._ask_variants()
         tasks += self._queue([each for each in early if each not in slow])
         gathered = submit(self._gather, trained)
         tasks += self._queue(late[::-1], gathered)  # the registry lists the slowest last
 
-        everything: list[Future[Any]] = [*trained, control, gathered, *tasks]
+        everything: list[Future[Any]] = [*trained, *asked, control, gathered, *tasks]
         for done, future in enumerate(everything):
             stage = "Training reference models" if done < len(trained) else "Running adversaries"
             progress(done / (len(everything) + 1), stage)
@@ -79,6 +81,21 @@ class Attacks:
             [each for each in found if isinstance(each, Omission)] + self.selection.omissions,
             control.result(),
         )
+
+    def _ask_variants(self) -> list[Future[None]]:
+        """Ahead of the adversaries that share them: on every core, or while an endpoint works."""
+
+        def ask(attribute: Attribute, value: int) -> None:
+            with suppress(ModelError, LimitError):  # each adversary meets it, and is skipped
+                self.evidence.variant(attribute, value)
+
+        remote = self.case.description.format == "endpoint"
+        start = self.crew.aside if remote else self.crew.submit
+        return [
+            start(partial(ask, attribute, value))
+            for attribute in (self.evidence.attributes if self.selection.needs_variants else ())
+            for value in range(len(attribute.values))
+        ]
 
     def _queue(
         self, adversaries: Sequence[Adversary], after: Future[Skipped | None] | None = None

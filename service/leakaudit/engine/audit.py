@@ -81,8 +81,7 @@ class Audit:
         selection = select(case)
         varied = case.tables.input_attributes
         variants = sum(len(each.values) - each.exact.mean() for each in varied)
-        asks_variants = any({"sensitive", "queries"} <= each.needs for each in selection.all)
-        queries = round(len(case.pool) * (1 + variants * asks_variants))
+        queries = round(len(case.pool) * (1 + variants * selection.needs_variants))
         return Preview(
             describe_plan(case, selection),
             {each.adversary.name: each.why.reason for each in selection.omissions},

@@ -1,12 +1,13 @@
 """The threads that do one audit's work, and stop when told to."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from contextvars import copy_context
-from functools import partial
+from functools import lru_cache, partial
 from typing import ParamSpec, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -43,6 +44,12 @@ class _OneBlasThread:
 _BLAS = _OneBlasThread()
 
 
+@lru_cache(maxsize=1)
+def _native_libraries(modules: int) -> ThreadpoolController:
+    """Finding them is slow, and only a further import can load more."""
+    return ThreadpoolController()
+
+
 class Crew(ThreadPoolExecutor):
     """One thread a core. Native libraries get one each: on busy cores more is far slower, and
     the order of their sums, and so the figures, would depend on the machine."""
@@ -50,10 +57,11 @@ class Crew(ThreadPoolExecutor):
     def __init__(self, runtime: Runtime) -> None:
         import sklearn  # noqa: F401  (loads the OpenMP that is to be limited)
 
-        libraries = ThreadpoolController()
+        libraries = _native_libraries(len(sys.modules))
         openmp = libraries.select(user_api="openmp")
         super().__init__(runtime.cores, "audit", lambda: openmp.limit(limits=1))
         _BLAS.hold(self, libraries)
+        self._waiter = ThreadPoolExecutor(1, "audit-waiter")
         self._runtime = runtime
         self._deadline = time.monotonic() + runtime.limits.max_audit_seconds
         self.halted = threading.Event()
@@ -61,6 +69,10 @@ class Crew(ThreadPoolExecutor):
     def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         """In the caller's context, so that log lines keep their audit's id."""
         return super().submit(copy_context().run, partial(work, *args, **kwargs))
+
+    def aside(self, work: Callable[[], T]) -> Future[T]:
+        """For work that only waits, and so takes no core."""
+        return self._waiter.submit(copy_context().run, work)
 
     def result(self, future: Future[T]) -> T:
         while not wait([future], WATCH_SECONDS).done:
@@ -73,7 +85,8 @@ class Crew(ThreadPoolExecutor):
 
     def close(self) -> None:
         self.halted.set()
-        self.shutdown(wait=False, cancel_futures=True)
+        for threads in (self, self._waiter):
+            threads.shutdown(wait=False, cancel_futures=True)
         _BLAS.release(self)
 
     def _check(self) -> None:

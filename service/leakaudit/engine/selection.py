@@ -25,6 +25,11 @@ class Selection:
     def needs_references(self) -> bool:
         return any("references" in adversary.needs for adversary in self.all)
 
+    @property
+    def needs_variants(self) -> bool:
+        """The model's answers under each value of each sensitive column."""
+        return any({"sensitive", "queries"} <= adversary.needs for adversary in self.all)
+
 
 def select(case: Case) -> Selection:
     named = case.options.adversaries

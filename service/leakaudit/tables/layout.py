@@ -100,10 +100,11 @@ class _Head:
     def _known_names(self, place: int) -> int:
         if len(self.rows[place]) < self.width - 1:
             return 0
+        is_data = self._is_data(place)
         return sum(
             fold(cell) in self.job.known_names
             and not is_number(cell)
-            and not (self._recurs(place, column) and self._is_data(place))
+            and not (is_data and self._recurs(place, column))
             for column, cell in enumerate(self.rows[place])
         )
 

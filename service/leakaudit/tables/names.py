@@ -131,6 +131,3 @@ def column_names(found: Sequence[str], given: Sequence[str] | None, *, trim: boo
 
 def empty_table() -> TableError:
     return TableError("empty_table", "The table has no rows. Export it again with its rows.")
-
-
-listed = quoted

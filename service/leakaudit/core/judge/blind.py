@@ -1,6 +1,7 @@
 """The blind adversary, which never sees the model: what it can tell is not the model's doing."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import chdtrc
@@ -9,8 +10,9 @@ from leakaudit.core import signals
 from leakaudit.core.arrays import Array, Bools, Floats, Ints
 from leakaudit.core.judge.figures import Figures, judge_scores
 from leakaudit.core.judge.intervals import z_score
+from leakaudit.core.judge.roc import Roc
 from leakaudit.core.judge.truth import Truth
-from leakaudit.core.learning.trees import boosted_log_odds, forest
+from leakaudit.core.learning.trees import Effort, boosted_log_odds, forest
 from leakaudit.core.pool import Pool, encode
 from leakaudit.core.results import Scores
 
@@ -22,6 +24,8 @@ MAX_ROWS_A_FOLD = 40_000
 MAX_COLUMNS = 24
 MIN_MATCHED = 10
 BINS = 12
+ROUGH, THOROUGH = Effort(trees=4, rows=4_000), Effort(trees=12)
+HINT = z_score(0.05)
 
 
 @dataclass(frozen=True)
@@ -59,20 +63,27 @@ def look(pool: Pool, truth: Truth, matched: Ints | None, *, fpr: float, seed: in
     rows = _capped(rows, truth, pool.rows.shape[1])
     part = truth.take(rows)
     features = encode(pool.rows.iloc[rows])
-    always = np.zeros((len(rows), 0), np.float32)
-    if pool.labels is not None:
-        labels = pool.labels[rows]
-        always = np.column_stack([labels, _out_of_fold_loss(features, labels, pool, part, seed)])
     binned = [_binned(column) for column in features.T]
+    folds = part.folds[::-1], part.folds
+    chosen = [features[:, _likeliest(binned, part.members, known)] for known, _ in folds]
 
-    def fit(known: slice, judged: slice) -> Floats:
-        chances = [_chi_square(_counts(bins[known], part.members[known]))[0] for bins in binned]
-        chosen = np.sort(np.argsort(chances, kind="stable")[:MAX_COLUMNS])
-        seen = np.column_stack([features[:, chosen], always])
-        return boosted_log_odds(seen[known], part.members[known], seen[judged], seed=seed)
+    def judged_with(*more: Array) -> Figures:
+        values = []
+        for columns, (known, judged) in zip(chosen, folds, strict=True):
+            seen = np.column_stack([columns, *more])
+            values.append(boosted_log_odds(seen[known], part.members[known], seen[judged], seed))
+        return judge_scores(Scores(np.concatenate(values), fitted=True), part, fprs=[fpr])
 
-    values = np.concatenate([fit(*part.folds[::-1]), fit(*part.folds)])
-    figures = judge_scores(Scores(values, fitted=True), part, fprs=[fpr])
+    if pool.labels is None:
+        figures = judged_with()
+    else:
+        labels, classes = pool.labels[rows], pool.classes and len(pool.classes)
+        loss = partial(_out_of_fold_loss, features, labels, classes or None, part, seed)
+        rough = loss(ROUGH)
+        figures = judged_with(labels, rough)
+        # A good predictor is most of the cost, and adds nothing where the sets are plainly alike.
+        if _hints(figures.roc) or _hints(Roc.of(rough, part.members)):
+            figures = judged_with(labels, loss(THOROUGH))
     shifted = figures.advantage.at(z_score(SHIFT_TAIL)).low > SHIFT_ADVANTAGE
     columns = _differing(pool, binned, part.members) if shifted else ()
     return Blind(rows, figures, shifted, columns)
@@ -85,20 +96,31 @@ def _capped(rows: Ints, truth: Truth, width: int) -> Ints:
     return np.sort(np.concatenate([rows[cells == cell][:most] for cell in range(4)]))
 
 
+def _likeliest(binned: list[Ints], members: Bools, known: slice) -> Ints:
+    """The columns that differ most between the sets."""
+    if len(binned) <= MAX_COLUMNS:
+        return np.arange(len(binned))
+    chances = [_chi_square(_counts(bins[known], members[known]))[0] for bins in binned]
+    return np.sort(np.argsort(chances, kind="stable")[:MAX_COLUMNS])
+
+
 def _out_of_fold_loss(
-    features: Floats, labels: Array, pool: Pool, truth: Truth, seed: int
+    features: Floats, labels: Array, classes: int | None, truth: Truth, seed: int, effort: Effort
 ) -> Floats:
     """Shows label noise, which would otherwise pass for the model's overfitting."""
     if not features.shape[1] or truth.middle in (0, len(labels)):
         return np.zeros(len(labels))
-    classes = None if pool.classes is None else len(pool.classes)
     predictions = [
-        forest(
-            features[known], labels[known], features[judged], classes=classes, trees=12, seed=seed
-        )
+        forest(features[known], labels[known], features[judged], classes, effort, seed)
         for judged, known in (truth.folds, truth.folds[::-1])
     ]
     return signals.loss(np.concatenate(predictions), labels)
+
+
+def _hints(roc: Roc) -> bool:
+    """About half the difference that a shift takes to be declared."""
+    area, variance = roc.auc()
+    return bool(abs(area - 0.5) > SHIFT_ADVANTAGE / 4 + HINT * variance**0.5)
 
 
 def _differing(pool: Pool, binned: list[Ints], members: Bools) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """Quick learners for the audit's own use. Each predicts rows that it was not fitted on."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from leakaudit.core.arrays import Array, Bools, Floats
@@ -8,16 +10,22 @@ MAX_TRAINING_ROWS = 20_000
 MAX_FOREST_CELLS = 10_000_000
 
 
+class Effort(NamedTuple):
+    trees: int
+    rows: int = MAX_TRAINING_ROWS
+    """Each tree is grown on up to half as many."""
+
+
 def forest(
-    features: Floats, targets: Array, others: Floats, *, classes: int | None, trees: int, seed: int
+    features: Floats, targets: Array, others: Floats, classes: int | None, effort: Effort, seed: int
 ) -> Floats:
     """Class probabilities for `others`, or with no `classes` a number for each."""
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    features, others = np.asfortranarray(features), np.ascontiguousarray(others)
-    size = min(len(features), MAX_TRAINING_ROWS)
+    others = np.ascontiguousarray(others)
+    trees, size = effort.trees, min(len(features), effort.rows)
     width = features.shape[1]
-    rng = np.random.default_rng(seed)
+    features, rng = np.ascontiguousarray(features), np.random.default_rng(seed)
     total = np.zeros((len(others), classes or 1))
     grow = DecisionTreeClassifier if classes else DecisionTreeRegressor
     for _ in range(trees):
@@ -33,7 +41,7 @@ def forest(
     return total / trees if classes else total[:, 0] / trees
 
 
-def boosted_log_odds(features: Floats, positive: Bools, others: Floats, *, seed: int) -> Floats:
+def boosted_log_odds(features: Floats, positive: Bools, others: Floats, seed: int) -> Floats:
     """How much likelier each of `others` is among the positive rows than among the rest."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
