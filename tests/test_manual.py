@@ -14,10 +14,10 @@ from markdown_it import MarkdownIt
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
+import leakaudit
 from benchmarks.common import pipeline_for
-from leakaudit.core.registry import ADVERSARIES
-from leakaudit.engine import selection
-from tests.engine.cases import by_name, people, quick_audit, true_model
+from leakaudit.engine.report import Report
+from tests.engine.cases import by_name, fitted, people
 from tests.servers import running_service
 
 ROOT = Path(__file__).parents[1]
@@ -83,14 +83,39 @@ def test_the_python_example(tmp_path, monkeypatch):
     assert len(names["exposed"]) == names["report"].exposure.count > 0
 
 
-def test_the_example_adversary_needs_only_its_registry_line(monkeypatch):
-    names = {}
-    exec(*blocks("docs/extending.md", "python"), names)
-    monkeypatch.setattr(selection, "ADVERSARIES", (*ADVERSARIES, names["ADVERSARY"]))
+def test_the_example_adversary_and_format_each_take_one_file_and_one_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    package = shutil.copytree(leakaudit.__path__[0], tmp_path / "leakaudit")
+    places = {
+        "core/adversaries/entropy.py": "core/registry.py",
+        "models/formats/weights.py": "models/formats/__init__.py",
+    }
+    for (module, registry), code in zip(
+        places.items(), blocks("docs/extending.md", "python"), strict=True
+    ):
+        (package / module).write_text(code)
+        listing = (package / registry).read_text()
+        line = f'_MODULES = (\n    "{Path(module).stem}",'
+        (package / registry).write_text(listing.replace("_MODULES = (", line))
+    Path("weights.txt").write_text("linear 2 -1 0 1")
+    joblib.dump(fitted(LogisticRegression(), people(300, 3)), "classifier.joblib")
+    for name, seed in (("train", 1), ("test", 2)):
+        table = people(300, seed)
+        table.to_csv(f"{name}.csv", index=False)
+        table.assign(y=2 * table.a - table.b + table.smoker + 0.5).to_csv(f"{name}.tsv", sep="\t")
 
-    report = quick_audit(true_model, people(300, 1), people(300, 2), adversaries=None)
+    def audited(model, suffix):
+        tables = f"--candidates train.{suffix} --holdout test.{suffix} --label y"
+        done = shell(f"python -m leakaudit audit {model} {tables} --set references=0 --out r.json")
+        assert done.returncode == 3, done.stderr
+        return Report.model_validate_json(Path("r.json").read_bytes())
 
-    assert by_name(report.membership)["entropy"].auc.value == pytest.approx(0.5, abs=0.08)
+    entropy = by_name(audited("classifier.joblib", "csv").membership)["entropy"]
+    regressor = audited("weights.txt", "tsv")
+
+    assert entropy.auc.value == pytest.approx(0.5, abs=0.08)
+    assert regressor.plan.model_format == "weights"
+    assert regressor.generalization.sigma_d == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(
