@@ -85,9 +85,7 @@ def attribute(folder, model, rows, labels, members, column):
 
 
 if __name__ == "__main__":
-    task, folder = (
-        {"membership": membership, "attribute": attribute}[sys.argv[1]],
-        Path(sys.argv[2]),
-    )
+    task = {"membership": membership, "attribute": attribute}[sys.argv[1]]
+    folder = Path(sys.argv[2])
     results = task(folder, *joblib.load(folder / "case.joblib"))
     joblib.dump(results, folder / "results.joblib")

@@ -167,6 +167,16 @@ def test_a_file_that_nobody_could_read_does_not_pass_as_a_file():
     assert "For a release of scores the verdict would be pass" in report.reasons[0]
 
 
+@pytest.mark.parametrize("refitted", [False, True])
+def test_a_mild_refit_of_a_booster_that_states_no_size_does_not_pass(refitted):
+    booster = pytest.importorskip("xgboost").XGBClassifier(n_estimators=5, max_depth=2)
+    model = fitted(booster, pd.concat([CANDIDATES, HOLDOUT][: 1 + refitted]))
+
+    report = quick_audit(model, CANDIDATES, HOLDOUT, release="labels")
+
+    assert codes(report.obstacles) == ({"refitted_on_holdout"} if refitted else set())
+
+
 def test_columns_in_another_order_than_in_training_do_not_pass():
     model = forest().fit(CANDIDATES[["a", "c", "smoker", "b"]].to_numpy(), CANDIDATES.y)
     adversaries = ["threshold", "rmia"]

@@ -81,6 +81,8 @@ class Description(Strict):
     """In the order of its output columns."""
     training_size: int | None = None
     """The number of rows that its last step was fitted on."""
+    training_weight: float | None = None
+    """Where it states no size: the sum of its rows' weights, which is their number by default."""
     resampled: bool = False
     """A step adds or drops rows, so `training_size` need not be the number of people."""
     recipe: Literal["exact", "approximate"] | None = None

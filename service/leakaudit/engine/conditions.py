@@ -1,5 +1,6 @@
 """A pass must be earned: faults in the inputs that keep good figures from meaning anything."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +13,7 @@ from leakaudit.core.results import Notice
 from leakaudit.engine.case import Case
 from leakaudit.engine.control import Control
 
+WEIGHT_SLACK = 0.01
 SHARED_ROWS_TAIL = 0.01
 REFIT_ADVICE = "Audit it against rows that it never saw, or audit the model from before the refit."
 
@@ -99,18 +101,12 @@ def misfeeding(case: Case, evidence: Evidence) -> Iterator[Notice]:
 
 def _training_set(case: Case, evidence: Evidence) -> Iterator[Notice]:
     candidates, pool = len(case.truth.candidates), len(case.pool)
-    stated = case.description.training_size
-    sizes = [size for size in (case.training_size, stated) if size]
-    if pool in sizes or (
-        case.training_size
-        and case.training_size > candidates / MIN_COVER
-        and MIN_COVER * pool <= case.training_size <= pool
-    ):
+    if (size := _size_of_both(case)) is not None:
+        weights = "" if case.training_size else " If its rows were weighted, set `training_size`."
         yield Notice(
             "refitted_on_holdout",
-            f"The model was fitted on {pool if pool in sizes else sizes[0]:,} rows, and the two "
-            f"tables together hold {pool:,}, so it seems to have seen the holdout too. "
-            + REFIT_ADVICE,
+            f"The model was fitted on {size:,} rows, and the two tables together hold {pool:,}, "
+            f"so it seems to have seen the holdout too.{weights} {REFIT_ADVICE}",
         )
     elif (size := _oversize(case)) is not None:
         yield Notice(
@@ -125,6 +121,19 @@ def _training_set(case: Case, evidence: Evidence) -> Iterator[Notice]:
             "The model fits the holdout as closely as reference models fit their own training "
             f"rows, so it seems to have seen the holdout too. {REFIT_ADVICE}",
         )
+
+
+def _size_of_both(case: Case) -> int | None:
+    """The training size, where it is about that of the two tables together."""
+    candidates, pool = len(case.truth.candidates), len(case.pool)
+    if pool in (case.training_size, case.description.training_size):
+        return pool
+    if size := case.training_size:
+        is_both = MIN_COVER * pool <= size <= pool
+    else:
+        size = round(case.description.training_weight or 0)
+        is_both = math.isclose(size, pool, rel_tol=WEIGHT_SLACK)
+    return size if is_both and MIN_COVER * size > candidates else None
 
 
 def _oversize(case: Case) -> int | None:

@@ -79,6 +79,7 @@ class LiveModel(Model):
                 "inputs": inputs,
                 "classes": extras.classes or own.classes,
                 "training_size": None if subject is None else inspection.training_size(subject),
+                "training_weight": None if subject is None else inspection.training_weight(subject),
                 "warnings": (*own.warnings, *origin.warnings, *extras.warnings, *_unmapped(inputs)),
             }
         )

@@ -49,8 +49,9 @@ def stored_rows(report: Report) -> Iterator[Step]:
     if found.details.get("examined") == "preprocessing":
         yield Step(
             "Drop the step or column that keeps people's values",
-            "The model's preprocessing holds values or rows from training, such as an encoder's "
-            "list of categories. Remove identifying columns, and group rare values before fitting.",
+            "The file holds values or rows from training, such as an encoder's categories or the "
+            "edges of bins. Remove identifying columns, and round numbers and group rare values "
+            "before fitting.",
         )
     else:
         yield Step(
