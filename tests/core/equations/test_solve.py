@@ -64,6 +64,7 @@ def test_propagation_sees_through_random_draws():
 def test_the_compact_form_gives_the_same_answer(monkeypatch):
     cached = ratios(random_trees(3))
     monkeypatch.setattr(bands, "CACHED", 0)
+    monkeypatch.setattr(bands, "BLOCK", 250)
     assert ratios(random_trees(3)) == pytest.approx(cached, abs=0.05)
 
 
@@ -87,6 +88,12 @@ def test_a_tally_keeps_true_sums_true(seed, cells, scale):
         assert np.bincount(tally.cells, term * members) == pytest.approx(totals, abs=0.02)
 
 
+def test_every_half_precision_term_is_widened_as_numpy_does():
+    terms = np.arange(2**16).astype(np.uint16).view(np.float16)
+    terms, one = terms[None, np.isfinite(terms)], np.ones((1, 1))
+    assert (Tally(np.zeros(terms.size, int), terms, one, one, one[0]).coefficients() == terms).all()
+
+
 def test_the_wire_form_changes_nothing():
     sent = Equations(random_trees(3).systems, ("a note",), "a loss")
     received = Equations.from_arrays(sent.to_arrays(), PEOPLE)
@@ -101,6 +108,7 @@ def test_the_wire_form_changes_nothing():
         ("cells", lambda cells: cells[1:]),
         ("cells", lambda cells: cells.astype(float)),
         ("totals", lambda totals: totals * np.nan),
+        ("terms", lambda terms: terms.astype(float)),
         ("noise", lambda noise: noise - 1),
         ("rates", lambda rates: rates + 1),
         ("terms_shapes", lambda shapes: shapes[:, ::-1]),

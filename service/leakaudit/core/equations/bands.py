@@ -17,6 +17,8 @@ FACTORED = 60_000_000
 """Numbers in all the preconditioner's blocks together."""
 CACHED = 40_000_000
 """Coefficients held as sparse matrices; beyond that they are read from the tallies at each use."""
+BLOCK = 32_768
+"""Rows read from a tally at once: few enough for their arrays to stay in the processor's cache."""
 
 
 class Band(Protocol):
@@ -47,18 +49,57 @@ def arrange(tallies: Sequence[Tally], moments: Sequence[Moments]) -> list[Band]:
         width, depth = np.sum([(each.totals.size, len(each.totals)) for each in group], axis=0)
         if position == len(tallies) or width >= most or depth >= DEPTH:
             room -= sum(len(each.totals) * len(each.cells) for each in group)
-            bands.append(_Trees(group, 2 * most, cached=room >= 0))
+            bands.append((_CachedTrees if room >= 0 else _Trees)(group, 2 * most))
             group = []
     return bands
 
 
 class _Trees:
-    def __init__(self, tallies: Sequence[Tally], width: int, cached: bool) -> None:
+    """Reads the tallies at each use, a block of rows at a time."""
+
+    def __init__(self, tallies: Sequence[Tally], width: int) -> None:
         self.tallies, self.width = tallies, width
         self.totals = np.concatenate([tally.totals.ravel() for tally in tallies])
         self.noise = np.concatenate([tally.noise.ravel() for tally in tallies])
         self.starts = np.cumsum([0, *(tally.totals.size for tally in tallies)])
-        self.matrix = self._rows(slice(None)) if cached else None
+        self.height = len(tallies[0].cells)
+
+    def _terms(self) -> Iterator[tuple[slice, slice, Ints, Floats]]:
+        """For each block of each sum: its rows, its equations, and the rows' cells and terms."""
+        for first in range(0, self.height, BLOCK):
+            rows = slice(first, first + BLOCK)
+            for tally, start in zip(self.tallies, self.starts, strict=False):
+                cells, width = tally.cells[rows].astype(np.intp), len(tally.rates)
+                for kind, term in enumerate(tally.coefficients(rows)):
+                    yield rows, slice(start + kind * width, start + (kind + 1) * width), cells, term
+
+    def sums(self, weights: Floats) -> Floats:
+        sums = np.zeros(len(self.totals))
+        for rows, own, cells, term in self._terms():
+            term *= weights[rows]
+            sums[own] += np.bincount(cells, term, own.stop - own.start)
+        return sums
+
+    def squares(self) -> Floats:
+        squares = np.zeros(len(self.totals))
+        for _, own, cells, term in self._terms():
+            squares[own] += np.bincount(cells, term * term, own.stop - own.start)
+        return squares
+
+    def spread(self, multipliers: Floats) -> Floats:
+        spread = np.zeros(self.height, np.float32)
+        for rows, own, cells, term in self._terms():
+            term *= multipliers[own].take(cells, mode="wrap")  # the mode with the cheapest check
+            spread[rows] += term
+        return spread
+
+    def grams(self, rows: Ints, weights: Floats) -> Iterator[Floats]:
+        matrix = self._rows(rows)
+        matrix.data *= np.repeat(np.sqrt(weights), np.diff(matrix.indptr))
+        gram = matrix.T @ matrix
+        for first in range(0, gram.shape[0], self.width):
+            block = slice(first, first + self.width)
+            yield (gram if gram.shape[0] <= self.width else gram[block, block]).toarray()
 
     def _rows(self, rows: slice | Ints) -> sparse.csr_array:
         """A[:, rows].T"""
@@ -74,39 +115,20 @@ class _Trees:
         shape = (values.shape[1], len(self.totals))
         return sparse.csr_array((values.T.ravel(), columns.T.ravel(), starts), shape)
 
-    def _pieces(self) -> Iterator[sparse.csr_array]:
-        """A.T from left to right: whole if it is cached, or else one sum of one tree at a time."""
-        if self.matrix is not None:
-            yield self.matrix
-            return
-        starts = np.arange(len(self.tallies[0].cells) + 1, dtype=np.int32)
-        for tally in self.tallies:
-            cells = tally.cells.astype(np.int32)
-            for term in tally.coefficients():
-                yield sparse.csr_array((term, cells, starts), (len(cells), len(tally.rates)))
+
+class _CachedTrees(_Trees):
+    """Twice as fast, in five times the memory."""
+
+    def __init__(self, tallies: Sequence[Tally], width: int) -> None:
+        super().__init__(tallies, width)
+        self.by_row = self._rows(slice(None))
+        self.by_equation = self.by_row.T
 
     def sums(self, weights: Floats) -> Floats:
-        return np.concatenate([piece.T @ weights for piece in self._pieces()])
-
-    def squares(self) -> Floats:
-        return np.concatenate(
-            [np.bincount(piece.indices, piece.data**2, piece.shape[1]) for piece in self._pieces()]
-        )
+        return np.asarray(self.by_equation @ weights)
 
     def spread(self, multipliers: Floats) -> Floats:
-        spread, first = np.zeros(len(self.tallies[0].cells), np.float32), 0
-        for piece in self._pieces():
-            spread += piece @ multipliers[first : first + piece.shape[1]]
-            first += piece.shape[1]
-        return spread
-
-    def grams(self, rows: Ints, weights: Floats) -> Iterator[Floats]:
-        matrix = self._rows(rows) if self.matrix is None else self.matrix[rows]
-        matrix.data *= np.repeat(np.sqrt(weights), np.diff(matrix.indptr))
-        gram = matrix.T @ matrix
-        for first in range(0, gram.shape[0], self.width):
-            block = slice(first, first + self.width)
-            yield (gram if gram.shape[0] <= self.width else gram[block, block]).toarray()
+        return np.asarray(self.by_row @ multipliers)
 
 
 class _Dense:

@@ -7,6 +7,7 @@ if training rows are missing from the pool.
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -39,7 +40,7 @@ def maximise(bands: Sequence[Band], prior: Prior, proceed: Callable[[], None]) -
     for slack, steps in STAGES.items():
         if slack == 1 and not prior.missing:
             continue
-        first = not dual.factors
+        first = not dual.inverses
         noise = dual.noise(slack)
         if first or slack == REFRESH_AT:
             dual.precondition(dual.noise(min(slack, 1e-3 + prior.missing)))
@@ -51,6 +52,13 @@ def maximise(bands: Sequence[Band], prior: Prior, proceed: Callable[[], None]) -
         if learnt > DECIDED or learnt < (1 + PROGRESS) * before:
             break
     return best
+
+
+class _Step(NamedTuple):
+    moved: Floats
+    turned: Floats
+    """The change in the gradient."""
+    curvature: float
 
 
 class _Dual:
@@ -70,13 +78,13 @@ class _Dual:
         # A missing row that is like none in the pool can put an equation out by any amount.
         errors = np.where(self.live, self.gaps, 0) ** 2
         self.stated += errors * (errors > OUTLIER * (1 + prior.missing) * self.squares)
-        self.factors: list[Floats] = []
+        self.inverses: list[Floats] = []
 
     def noise(self, slack: float) -> Floats:
         return self.stated + slack * self.squares
 
     def precondition(self, noise: Floats) -> None:
-        """Invert the Cholesky factors of the Hessian's diagonal blocks."""
+        """Invert the Hessian's diagonal blocks."""
         chances = self.prior.chances(self.evidence)
         stride = -(-len(chances) // SAMPLE)
         rows = np.arange(0, len(chances), stride)
@@ -84,18 +92,18 @@ class _Dual:
         weights = stride * (chances * (1 - chances) + self.stretch + 0.005)[rows]
         # A sample misses some of what a small cell holds.
         ridge = noise + 0.25 * (stride - 1) * (self.squares > 0) * np.minimum(self.squares, 1)
-        self.factors, first = [], 0
+        self.inverses, first = [], 0
         for band in self.bands:
             for gram in band.grams(rows, weights.astype(np.float32)):
                 self.proceed()
                 own = slice(first, first + len(gram))
                 first = own.stop
-                gram *= np.outer(self.live[own], self.live[own])
-                self.factors.append(_inverse_factor(gram, ridge[own]))
+                gram[~self.live[own]] = gram[:, ~self.live[own]] = 0
+                self.inverses.append(_inverse(gram, ridge[own]))
 
     def descend(self, noise: Floats, steps: int) -> None:
         """Preconditioned L-BFGS. A step is linear in the evidence, so line searches are cheap."""
-        history: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
+        history: deque[_Step] = deque(maxlen=MEMORY)
         gradient = self._gradient(noise)
         for _ in range(steps):
             direction = self._direction(gradient, history)
@@ -110,27 +118,28 @@ class _Dual:
             self.gaps += self._sums((expected - self.expected).astype(np.float32))
             self.expected = expected
             before, gradient = gradient, self._gradient(noise)
-            if direction @ (gradient - before) > 0:
-                history.append((length * direction, gradient - before))
+            moved, turned = length * direction, gradient - before
+            if (curvature := float(moved @ turned)) > 0:
+                history.append(_Step(moved, turned, curvature))
 
     def _gradient(self, noise: Floats) -> Floats:
         return np.where(self.live, self.gaps + noise * self.multipliers, 0)
 
-    def _direction(self, gradient: Floats, history: Sequence[tuple[Floats, Floats]]) -> Floats:
+    def _direction(self, gradient: Floats, history: Sequence[_Step]) -> Floats:
         direction, shares = -gradient, []
-        for moved, turned in reversed(history):
-            shares.append(moved @ direction / (moved @ turned))
-            direction -= shares[-1] * turned
-        parts = _split(direction, [len(factor) for factor in self.factors])
+        for moved, turned, curvature in reversed(history):
+            shares.append(moved @ direction / curvature)
+            direction = blas.daxpy(turned, direction, a=-shares[-1])
+        parts = _split(direction, [len(inverse) for inverse in self.inverses])
         direction = self.live * np.concatenate(
             [
-                blas.strmv(factor, blas.strmv(factor, part, lower=1), lower=1, trans=1)
-                for factor, part in zip(self.factors, parts, strict=True)
+                blas.ssymv(1, inverse, part, lower=1)
+                for inverse, part in zip(self.inverses, parts, strict=True)
             ],
             dtype=float,
         )
-        for (moved, turned), share in zip(history, reversed(shares), strict=True):
-            direction += (share - turned @ direction / (moved @ turned)) * moved
+        for (moved, turned, curvature), share in zip(history, reversed(shares), strict=True):
+            direction = blas.daxpy(moved, direction, a=share - turned @ direction / curvature)
         return np.asarray(direction)
 
     def _search(self, change: Floats, slope: float, stiffness: float) -> tuple[float, Floats]:
@@ -177,7 +186,7 @@ def _split(vector: Floats, sizes: list[int]) -> list[Floats]:
     return np.split(vector.astype(np.float32), np.cumsum(sizes)[:-1])
 
 
-def _inverse_factor(gram: Floats, ridge: Floats) -> Floats:
+def _inverse(gram: Floats, ridge: Floats) -> Floats:
     """Rounding can leave a singular block indefinite, so its diagonal is raised until it is not."""
     diagonal = gram.diagonal().copy()
     for boost in (1e-4, 1e-2, len(gram)):
@@ -185,4 +194,4 @@ def _inverse_factor(gram: Floats, ridge: Floats) -> Floats:
         factor, failed = lapack.spotrf(gram, lower=True)
         if not failed:
             break
-    return np.asarray(lapack.strtri(factor, lower=True, overwrite_c=True)[0])
+    return np.asarray(lapack.spotri(factor, lower=True, overwrite_c=True)[0])

@@ -108,8 +108,9 @@ class Tally:
     def coefficients(self, rows: slice | Ints = slice(None)) -> Floats:
         """(sums, rows): what each row adds to the sums of its cell."""
         terms = self.terms[:, rows]
-        coefficients = np.ones((len(self.totals), terms.shape[1]), np.float32)
-        coefficients[self.counted :] = terms
+        coefficients = np.empty((len(self.totals), terms.shape[1]), np.float32)
+        coefficients[: self.counted] = 1
+        _widen(terms, coefficients[self.counted :])
         return coefficients
 
     def arrays(self) -> tuple[Array, ...]:
@@ -138,6 +139,15 @@ class Moments:
 
     def arrays(self) -> tuple[Array, ...]:
         return self.features, self.weights, self.totals, self.noise
+
+
+def _widen(halves: Floats, singles: Floats) -> None:
+    """Copy finite half-precision numbers by moving their bits: NumPy's cast is far slower."""
+    bits = singles.view(np.int32)
+    bits[:] = halves.view(np.int16)
+    bits <<= 13
+    bits &= ~0x70000000  # copies of the sign
+    singles *= np.float32(2.0**112)  # the difference between the exponents' biases
 
 
 def _reach(columns: Floats) -> Floats:

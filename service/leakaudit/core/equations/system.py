@@ -111,6 +111,7 @@ def _tally(
 ) -> Tally:
     _require(
         cells.shape == (rows,) == terms.shape[1:],
+        terms.dtype == np.float16,
         totals.shape == noise.shape == (len(totals), *rates.shape),
         len(totals) - len(terms) in (0, 1),
         rates.ndim == doubt.ndim == groups.ndim == 1,
