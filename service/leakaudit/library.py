@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import PrivateAttr
 
 from leakaudit.core.errors import RequestError
+from leakaudit.core.limits import Limits
 from leakaudit.engine import report as schema
 from leakaudit.engine.audit import Audit
 from leakaudit.engine.request import Options, parse
@@ -99,12 +100,19 @@ def local_audit(
     if isinstance(model, str) and model.lower().startswith(("http://", "https://")):
         model = parse(Endpoint, {"url": model})
     runtime = Runtime(
+        limits=_limits(),
         cores=cores if cores and cores > 0 else usable_cores(),
         trust_models=trust,
         endpoint_allow=(model.own_pattern(),) if isinstance(model, Endpoint) else (),
         progress=progress or Runtime.progress,
     )
     return Audit(_source(model), _source(candidates), _source(holdout), options, runtime)
+
+
+def _limits() -> Limits:
+    """From the variables that the service reads, whose other settings have no say here."""
+    given = {name: os.environ.get(f"LEAKAUDIT_{name.upper()}") for name in Limits.model_fields}
+    return parse(Limits, {name: value for name, value in given.items() if value})
 
 
 def _source(given: object) -> object:

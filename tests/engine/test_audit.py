@@ -50,6 +50,13 @@ def test_row_order_column_order_and_cores_change_nothing():
     assert {"leakaudit", "scikit-learn"} <= set(first.provenance.versions)
 
 
+def test_a_local_audit_takes_its_limits_from_the_environment(monkeypatch):
+    monkeypatch.setenv("LEAKAUDIT_MAX_CLASSES", "1")
+
+    with pytest.raises(leakaudit.AuditError, match="max_classes of 1"):
+        quick_audit(FOREST, CANDIDATES, HOLDOUT)
+
+
 def test_records_follow_each_files_rows():
     records = quick_audit(FOREST, CANDIDATES, HOLDOUT).records
     right = FOREST.predict(HOLDOUT.drop(columns="y")) == HOLDOUT.y

@@ -55,7 +55,7 @@ def get_report_markdown(stored: StoredReport) -> Response:
 def get_records(audit_id: str, parts: Service, project: Project) -> Response:
     """Each row's `set`, its `row` in its file from 0, and a score from each membership adversary.
 
-    Higher scores mean member.
+    Higher scores mean member. `p_value` and `exposed` say which candidates can be singled out.
     """
     audit = parts.store.audits.get(project, audit_id)
     return StreamingResponse(

@@ -26,9 +26,7 @@ def audit(
     sensitive: Annotated[
         Names, Option(metavar="COLUMN", help="A column to try to infer. Repeatable.")
     ] = None,
-    adversary: Annotated[
-        Names, Option(metavar="NAME", help="Run only these. Repeatable.", show_default="all")
-    ] = None,
+    adversary: Annotated[Names, Option(metavar="NAME", help="Run only these. Repeatable.")] = None,
     release: Annotated[
         str | None, Option(metavar="labels|scores|file", help="The most you will hand out.")
     ] = None,

@@ -28,3 +28,8 @@ class Tactics(Strict):
     """The cap B on a regressor's squared error for `bounded_loss`. Default: from the pool."""
     robustness: Robustness | None = None
     collusion: Collusion | None = None
+
+    @property
+    def paired_references(self) -> int:
+        """How many are trained: the number asked for, made up to whole pairs."""
+        return self.references + self.references % 2

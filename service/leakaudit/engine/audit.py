@@ -90,9 +90,8 @@ class Audit:
 
     def plan(self) -> Plan:
         with self._step():
-            case, evidence, selection = self._prepare()
-        count = references.count(evidence) if selection.needs_references else 0
-        return describe_plan(case, selection).model_copy(update={"references": count})
+            case, _, selection = self._prepare()
+        return describe_plan(case, selection)
 
     def train_reference(self, index: int) -> None:
         with self._step():

@@ -67,7 +67,7 @@ def describe_plan(case: Case, selection: Selection) -> Plan:
         holdout=len(case.truth.holdout),
         training_size=case.training_size,
         adversaries=[adversary.name for adversary in selection.all],
-        references=case.options.references if selection.needs_references else 0,
+        references=case.options.paired_references if selection.needs_references else 0,
     )
 
 

@@ -46,7 +46,9 @@ def without_recipe(evidence):
 
 
 def gathered(evidence):
-    trained = [references.train(evidence, index) for index in range(references.count(evidence))]
+    trained = [
+        references.train(evidence, index) for index in range(evidence.tactics.paired_references)
+    ]
     return references.gather(evidence, trained)
 
 

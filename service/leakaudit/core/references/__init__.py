@@ -5,7 +5,7 @@ They never see true membership, and all adversaries share them.
 
 from leakaudit.core.references.refit import refitted_on_holdout
 from leakaudit.core.references.results import References
-from leakaudit.core.references.training import count, gather, train
+from leakaudit.core.references.training import gather, train
 from leakaudit.core.references.untrained import looks_untrained
 
-__all__ = ["References", "count", "gather", "looks_untrained", "refitted_on_holdout", "train"]
+__all__ = ["References", "gather", "looks_untrained", "refitted_on_holdout", "train"]

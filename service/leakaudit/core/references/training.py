@@ -18,13 +18,6 @@ FLOAT32_LIMIT = 1e18
 """Errors are kept as float32, and must still be finite when squared."""
 
 
-def count(evidence: Evidence) -> int:
-    """How many references the audit trains: the number asked for, made up to whole pairs."""
-    if evidence.pool.labels is None:
-        return 0
-    return evidence.tactics.references + evidence.tactics.references % 2
-
-
 def train(evidence: Evidence, index: int) -> dict[str, Array]:
     """One reference, which depends on no other. A failure is returned, not raised."""
     for draw in range(DRAWS):

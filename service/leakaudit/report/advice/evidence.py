@@ -15,16 +15,19 @@ _WAYS_OUT = {
     "distribution_shift": "Replace the holdout",
     "exposed_records": "Protect the records that stand out",
     "file_not_examined": "Do not ship a file that could not be examined",
+    "holdout_refused": "Have the model accept unknown values",
     "leaking_slices": "Protect the groups that leak",
     "membership_unknown": "Do not use this audit to clear a release",
     "no_better_than_constant": "Check how the model is fed",
     "no_labels": "Give the label",
+    "nothing_ran": "Give the adversaries what they need",
     "partial_candidates": "Audit the whole training set",
     "refitted_on_holdout": "Use a holdout that the model never saw",
     "scores_not_examined": "Audit what will be handed out",
     "sets_swapped": "Swap the two tables",
     "shared_people": "Keep the two tables apart",
     "shared_rows": "Keep the two tables apart",
+    "unknown_categories": "Check how the model is fed",
 }
 
 
