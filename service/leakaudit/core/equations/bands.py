@@ -1,6 +1,7 @@
 """Exact equations as a matrix A, in bands small enough to precondition one by one."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -19,6 +20,9 @@ CACHED = 40_000_000
 """Coefficients held as sparse matrices; beyond that they are read from the tallies at each use."""
 BLOCK = 32_768
 """Rows read from a tally at once: few enough for their arrays to stay in the processor's cache."""
+COPIES, FEW_CELLS = 16, 264
+"""Copies of a small tree's cells. A stride of 256 would put them all in a few cache sets."""
+_TURNS = np.arange(BLOCK) % COPIES * FEW_CELLS
 
 
 class Band(Protocol):
@@ -64,33 +68,33 @@ class _Trees:
         self.starts = np.cumsum([0, *(tally.totals.size for tally in tallies)])
         self.height = len(tallies[0].cells)
 
-    def _terms(self) -> Iterator[tuple[slice, slice, Ints, Floats]]:
-        """For each block of each sum: its rows, its equations, and the rows' cells and terms."""
+    def _blocks(self) -> Iterator[tuple[slice, slice, Ints, Floats]]:
+        """For each block of each tree: its rows, its equations, and the rows' cells and terms."""
         for first in range(0, self.height, BLOCK):
             rows = slice(first, first + BLOCK)
-            for tally, start in zip(self.tallies, self.starts, strict=False):
-                cells, width = tally.cells[rows].astype(np.intp), len(tally.rates)
-                for kind, term in enumerate(tally.coefficients(rows)):
-                    yield rows, slice(start + kind * width, start + (kind + 1) * width), cells, term
+            for tally, own in zip(self.tallies, pairwise(self.starts), strict=True):
+                yield rows, slice(*own), tally.cells[rows], tally.coefficients(rows)
 
     def sums(self, weights: Floats) -> Floats:
-        sums = np.zeros(len(self.totals))
-        for rows, own, cells, term in self._terms():
-            term *= weights[rows]
-            sums[own] += np.bincount(cells, term, own.stop - own.start)
+        sums, weights = np.zeros(len(self.totals)), weights.astype(np.float32, copy=False)
+        for rows, own, cells, terms in self._blocks():
+            terms *= weights[rows]
+            _add_by_cell(terms, cells, sums[own])
         return sums
 
     def squares(self) -> Floats:
         squares = np.zeros(len(self.totals))
-        for _, own, cells, term in self._terms():
-            squares[own] += np.bincount(cells, term * term, own.stop - own.start)
+        for _, own, cells, terms in self._blocks():
+            _add_by_cell(terms**2, cells, squares[own])
         return squares
 
     def spread(self, multipliers: Floats) -> Floats:
         spread = np.zeros(self.height, np.float32)
-        for rows, own, cells, term in self._terms():
-            term *= multipliers[own].take(cells, mode="wrap")  # the mode with the cheapest check
-            spread[rows] += term
+        for rows, own, cells, terms in self._blocks():
+            cells = cells.astype(np.intp)
+            for term, each in zip(terms, multipliers[own].reshape(len(terms), -1), strict=True):
+                term *= each.take(cells, mode="wrap")  # the mode with the cheapest check
+                spread[rows] += term
         return spread
 
     def grams(self, rows: Ints, weights: Floats) -> Iterator[Floats]:
@@ -116,8 +120,23 @@ class _Trees:
         return sparse.csr_array((values.T.ravel(), columns.T.ravel(), starts), shape)
 
 
+def _add_by_cell(terms: Floats, cells: Ints, totals: Floats) -> None:
+    """Add each sum's terms to its `totals`.
+
+    Rows take turns among copies of the cells, or each addition to a large cell would wait for the
+    one before. The shorter runs also keep single precision accurate.
+    """
+    width = len(totals) // len(terms)
+    few = width <= FEW_CELLS
+    places = cells + _TURNS[: len(cells)] if few else cells.astype(np.intp)
+    copies = np.zeros((len(terms), *((COPIES, FEW_CELLS) if few else (1, width))), np.float32)
+    for copy, term in zip(copies, terms, strict=True):
+        np.add.at(copy.ravel(), places, term)
+    totals += copies[..., :width].sum(axis=1, dtype=float).ravel()
+
+
 class _CachedTrees(_Trees):
-    """Twice as fast, in five times the memory."""
+    """Three times as fast, in five times the memory."""
 
     def __init__(self, tallies: Sequence[Tally], width: int) -> None:
         super().__init__(tallies, width)
