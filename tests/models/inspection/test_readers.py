@@ -278,7 +278,7 @@ def test_changed_fields_give_a_skip():
     [
         hist(early_stopping=True, class_weight="balanced"),
         Classic(n_estimators=2),
-        ensemble.RandomForestClassifier(2, max_depth=3, class_weight="balanced"),
+        ensemble.RandomForestClassifier(2, max_depth=3),
         ensemble.BaggingClassifier(n_estimators=2, max_features=0.6),
         Logistic(class_weight="balanced"),
         linear_model.RidgeClassifierCV(),

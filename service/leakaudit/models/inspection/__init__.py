@@ -5,6 +5,7 @@ its `predict` takes. Fields differ between library versions, so whatever goes wr
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from leakaudit.core.arrays import Array
@@ -36,18 +37,16 @@ def match_stored_rows(
 
 def training_size(estimator: Any) -> int | None:
     """How many rows the last step was given, validation rows included; None unless certain."""
-    try:
+    with suppress(Exception):
         return size.of(estimator)
-    except Exception:
-        return None
+    return None
 
 
 def training_weight(estimator: Any) -> float | None:
     """About the training rows' total weight, which is their number unless they were weighted."""
-    try:
+    with suppress(Exception):
         return size.weight(estimator)
-    except Exception:
-        return None
+    return None
 
 
 def _skip(error: Exception) -> Skipped:
@@ -56,6 +55,7 @@ def _skip(error: Exception) -> Skipped:
     # The error's own text may quote a row.
     return Skipped(
         f"The model's fields are not as leakaudit expects them ({type(error).__name__}). "
-        "Save it with the library version that leakaudit runs.",
+        "Its library may be newer than leakaudit knows: upgrade leakaudit, or save the model with "
+        "an older version.",
         blocks_pass=True,
     )

@@ -59,8 +59,9 @@ def _tally(model: Any, estimator: Any, features: Any, labels: Array, rate: float
         kinds, counts, noise, sums = _by_target(estimator, leaves, labels, model)
     width = counts.shape[1]
     rates = np.full(width, rate)
-    drawn = rate < 1 and is_a(model, "BaseForest", "BaseBagging")
-    if drawn and is_a(estimator, "ClassifierMixin") and model._sample_weight is not None:
+    # Forests from older versions lack the field, and drew evenly whatever the weights.
+    uneven = getattr(model, "_sample_weight", None) is not None
+    if uneven and rate < 1 and is_a(estimator, "ClassifierMixin"):
         # Classes were drawn at different rates; the pool shows about how large each was.
         shares = np.maximum(np.bincount(kinds, minlength=width), 1) / len(kinds)
         rates = np.clip(rate * counts.sum(axis=0) / counts.sum() / shares, 0.001, 0.99)

@@ -8,8 +8,15 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from leakaudit.core.arrays import Array, Floats
-from leakaudit.core.equations import MAX_BYTES, Equations, Moments, System
-from leakaudit.models.inspection.reading import Unreadable, class_weight, confirm, dense, is_a
+from leakaudit.core.equations import Equations, Moments, System
+from leakaudit.models.inspection.reading import (
+    Unreadable,
+    affordable,
+    class_weight,
+    confirm,
+    dense,
+    is_a,
+)
 
 KINDS = (
     "LinearRegression",
@@ -67,20 +74,6 @@ def read(model: Any, rows: Any, labels: Array, fitted: int | None) -> Equations:
         residuals, totals = np.ones_like(residuals), np.zeros_like(totals)
     block = Moments.of(columns, residuals, totals, noise)
     return Equations((System(moments=(block,), fitted=fitted or 0),), weakened=weakened)
-
-
-def affordable(features: Any, copies: int = 1) -> tuple[Floats, str | None]:
-    """The leading columns that fit in memory as a dense array, and what was lost if any was."""
-    rows, width = features.shape
-    most = max(MAX_BYTES // (4 * rows * copies), 1)
-    weakened = (
-        f"Only {most:,} of the model's {width:,} inputs fit in memory for so many rows. "
-        "Audit it with a smaller holdout."
-    )
-    features = features.tocsc() if sparse.issparse(features) else np.asarray(features)
-    return np.require(
-        dense(features[:, :most], np.float32), requirements=["O", "W"]
-    ), weakened if most < width else None
 
 
 def _optimum(model: Any, rows: Any, raw: Floats, labels: Array, fitted: float) -> _Optimum:

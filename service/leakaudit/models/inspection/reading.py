@@ -59,6 +59,20 @@ def confirm(replayed: Floats, predicted: Floats) -> None:
         )
 
 
+def affordable(features: Any, copies: int = 1) -> tuple[Floats, str | None]:
+    """The leading columns that fit in memory as a dense array, and what was lost if any was."""
+    rows, width = features.shape
+    most = max(MAX_BYTES // (4 * rows * copies), 1)
+    weakened = (
+        f"Only {most:,} of the model's {width:,} inputs fit in memory for so many rows. "
+        "Audit it with a smaller holdout."
+    )
+    features = features.tocsc() if sparse.issparse(features) else np.asarray(features)
+    return np.require(
+        dense(features[:, :most], np.float32), requirements=["O", "W"]
+    ), weakened if most < width else None
+
+
 def collect(
     tallies: Iterable[Tally], trees: int, room: int = MAX_BYTES
 ) -> tuple[tuple[Tally, ...], str | None]:

@@ -6,8 +6,7 @@ import numpy as np
 
 from leakaudit.core.arrays import Array, Floats
 from leakaudit.core.equations import Equations, Moments, System
-from leakaudit.models.inspection.linear import affordable
-from leakaudit.models.inspection.reading import Unreadable, dense, is_a
+from leakaudit.models.inspection.reading import Unreadable, affordable, dense, is_a
 
 KINDS = ("GaussianNB", "_BaseDiscreteNB")
 

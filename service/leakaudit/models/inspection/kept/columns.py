@@ -13,6 +13,7 @@ COMMON = 10
 """That a list holds a value shared by more audited rows than this says nothing of any one."""
 REACH = 6
 """Audited values on each side of a cut that are tried as the two it lies between."""
+NO_TEXTS = pd.Index([], dtype=str)
 
 
 class Found(NamedTuple):
@@ -89,10 +90,13 @@ def _rounding(kept: Floats) -> float:
 
 def split(values: Collection[Any]) -> tuple[Floats, "pd.Index[str]"]:
     """`values` as numbers if they all are, and else as text, which is how dates are compared."""
-    index = pd.Index(np.asarray(values), tupleize_cols=False).dropna().infer_objects()
-    if index.dtype.kind in "biuf":
-        return index.to_numpy(float), pd.Index([], dtype=str)
-    return np.empty(0), index.astype(str)
+    array = np.asarray(values)
+    if array.dtype.kind in "biuf":
+        return array[~np.isnan(array)].astype(float), NO_TEXTS
+    index = pd.Index(array, tupleize_cols=False).dropna().infer_objects()
+    return (
+        split(index.to_numpy()) if index.dtype.kind in "biuf" else (np.empty(0), index.astype(str))
+    )
 
 
 def rarity(sharers: Array) -> Floats:

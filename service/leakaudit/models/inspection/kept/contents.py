@@ -2,7 +2,7 @@
 
 import io
 import pickle
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Container, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from leakaudit.core.arrays import Floats
-from leakaudit.models.inspection.kept.columns import split
+from leakaudit.models.inspection.kept.columns import NO_TEXTS, split
 from leakaudit.models.inspection.reading import is_a
 
 ENTRY_BYTES = 64
@@ -23,12 +23,12 @@ class Contents:
     def __init__(self, thing: Any, elsewhere: Container[int]) -> None:
         """`elsewhere` has the ids of objects to leave unopened."""
         reader = _Reader(elsewhere)
-        reader.dump([thing])
+        reader.dump(np.atleast_1d(thing) if is_single(thing) else thing)
         self.listed = max(map(len, reader.numbers), default=0)
         """The length of its longest list of numbers, repeats and infinite ends included."""
         numbers = np.unique(np.concatenate([np.empty(0), *reader.numbers]))
         self.numbers: Floats = numbers[np.isfinite(numbers)]
-        self.texts = pd.Index(list(reader.texts), dtype=str)
+        self.texts = pd.Index(list(reader.texts), dtype=str) if reader.texts else NO_TEXTS
         self.sealed = reader.sealed
         """Entries in a form that cannot be looked into."""
 
@@ -68,7 +68,7 @@ class _Reader(pickle.Pickler):
             return None
         return 0
 
-    def _add(self, values: Collection[Any]) -> int | None:
+    def _add(self, values: Any) -> int | None:
         """Take the single values among `values`. None if there are others, which need opening."""
         others = False
         if not isinstance(values, list):
@@ -77,12 +77,12 @@ class _Reader(pickle.Pickler):
                 self.sealed += len(values)
                 return 0
         if isinstance(values, list) or values.dtype == object:
-            single = [_spelt(each) for each in values if _is_single(each)]
+            single = [_spelt(each) for each in values if is_single(each)]
             values, others = np.array(single, object), len(single) < len(values)
         if len(values):
             numbers, texts = split(values)
             self.numbers.append(numbers)
-            self.texts.update(texts.tolist())
+            self.texts.update(texts.tolist() if len(texts) else ())
         return None if others else 0
 
 
@@ -91,7 +91,7 @@ def _is_sealed(value: Any) -> bool:
     return isinstance(value, bytes | bytearray | str) and len(value) > longest
 
 
-def _is_single(value: Any) -> bool:
+def is_single(value: Any) -> bool:
     return pd.api.types.is_scalar(value) and not _is_sealed(value)
 
 

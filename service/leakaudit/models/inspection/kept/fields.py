@@ -36,12 +36,9 @@ def search(
     lists = _by_column(field, table, width)
     if lists is None:
         kept = Contents(field, elsewhere)
-        return _anywhere(
-            kept, table.columns if len(kept.numbers) + len(kept.texts) > FEW else {}, rows
-        )
-    if isinstance(field, np.ndarray) and field.dtype.kind == "f" and width != len(table.names):
-        return Found(unmatched=field.size // len(lists))
-    if len(lists) != len(table.names):
+        settings = len(kept.numbers) + len(kept.texts) <= FEW
+        return _anywhere(kept, {} if settings else table.columns, rows)
+    if len(lists) != len(table.names):  # The table is not what the estimator receives.
         whole = _anywhere(Contents(field, elsewhere), table.columns, rows)
         return whole._replace(unmatched=whole.unmatched // len(lists))
     total = Found()

@@ -13,6 +13,7 @@ from leakaudit.core.arrays import Floats
 from leakaudit.core.matches import Matches
 from leakaudit.models.inspection.kept import fields, lists
 from leakaudit.models.inspection.kept.columns import Found
+from leakaudit.models.inspection.kept.contents import is_single
 from leakaudit.models.inspection.kept.nesting import WRAPPERS, Feed, inside, walk
 from leakaudit.models.inspection.kept.rows import closeness, kept_rows, predicts_from_rows
 from leakaudit.models.inspection.reading import is_a, library
@@ -32,6 +33,8 @@ CUTTERS = (
 """Their numbers are in their input's units, so one that matches no row stands for none."""
 PER_ROW = 0.25
 """A field with so many entries for each audited row is no summary, whoever keeps it."""
+
+NO_TABLE = fields.Table(None)
 
 
 class Bundle(SimpleNamespace):
@@ -60,7 +63,7 @@ def match(model: Any, rows: Any, beside: Mapping[str, Any]) -> Matches:
         keepers[name] = keepers[name] + count if is_a(part, *TREES) else max(keepers[name], count)
     keeper, unmatched = max(keepers.items(), key=lambda each: each[1], default=("", 0))
     return Matches(
-        evidence + np.max(search.closeness or [0], axis=0),
+        evidence + np.max(search.closeness or [np.zeros(1)], axis=0),
         cuts,
         whole_rows=bool(search.closeness),
         final_model=bool(search.closeness) and predicts_from_rows(model),
@@ -121,7 +124,7 @@ class _Search:
     def _measure(self, part: Any) -> Iterator[tuple[str, Found]]:
         width = getattr(part, "n_features_in_", None)
         for name, field in _state(part).items():
-            found = fields.search(field, fields.Table(None), width, self._count, self._elsewhere)
+            found = fields.search(field, NO_TABLE, width, self._count, self._elsewhere)
             if found.unmatched > PER_ROW * self._count:
                 yield name, found
 
@@ -141,5 +144,5 @@ def _state(part: Any) -> dict[str, Any]:
     return {
         name: field
         for name, field in state.items()
-        if not isinstance(field, int | float | None) and name != "feature_names_in_"
+        if not is_single(field) and name != "feature_names_in_"
     }
