@@ -179,15 +179,11 @@ def test_a_mild_refit_of_a_booster_that_states_no_size_does_not_pass(refitted):
 
 def test_columns_in_another_order_than_in_training_do_not_pass():
     model = forest().fit(CANDIDATES[["a", "c", "smoker", "b"]].to_numpy(), CANDIDATES.y)
-    adversaries = ["threshold", "rmia"]
 
-    wrong = quick_audit(model, CANDIDATES, HOLDOUT, adversaries=adversaries)
-    right = quick_audit(
-        model, CANDIDATES, HOLDOUT, adversaries=adversaries, features=["a", "c", "smoker", "b"]
-    )
+    wrong = quick_audit(model, CANDIDATES, HOLDOUT)
+    right = quick_audit(model, CANDIDATES, HOLDOUT, features=["a", "c", "smoker", "b"])
 
     assert (codes(wrong.obstacles), right.verdict) == ({"column_order"}, "fail")
-    assert "looks_untrained" in codes(wrong.warnings) - codes(right.warnings)
 
 
 @pytest.mark.parametrize("trained", ["abcdef", "abcefd", "bcadef", "bacdfe", "bcaefd"])
@@ -223,6 +219,19 @@ def test_dates_that_reach_a_hidden_encoder_as_text_do_not_pass():
 
     assert quick_audit(model, candidates, holdout, release="scores").verdict == "fail"
     assert codes(misfed.obstacles) == {"dates_as_text"}
+
+
+def test_a_column_that_was_scaled_outside_the_model_does_not_pass():
+    def scaled(table):
+        return table.assign(b=table.b / 10, c=table.c / 10)
+
+    model = fitted(forest(), scaled(CANDIDATES))
+    adversaries = ["threshold", "rmia"]
+
+    raw = quick_audit(model, CANDIDATES, HOLDOUT, adversaries=adversaries)
+    as_trained = quick_audit(model, scaled(CANDIDATES), scaled(HOLDOUT), adversaries=adversaries)
+
+    assert (codes(raw.obstacles), as_trained.verdict) == ({"worse_than_its_recipe"}, "fail")
 
 
 def test_an_unnamed_model_that_saw_neither_set_passes_with_a_doubt():

@@ -1,5 +1,6 @@
 import pytest
 
+from leakaudit.core.results import Estimate
 from leakaudit.report.advice import advise
 from tests.report.samples import changed, sample
 
@@ -8,9 +9,10 @@ def advice(report):
     return "\n".join(f"{step.title}. {step.detail}" for step in advise(report))
 
 
-def with_levels(verdict, labels, scores, **changes):
+def with_levels(verdict, labels, scores, advantage=0.08, **changes):
+    figures = {"advantage": Estimate(advantage, 0.04, 0.14), "detection": None}
     headlines = [
-        headline.model_copy(update={"verdict": standing})
+        headline.model_copy(update={"verdict": standing, **figures})
         for headline, standing in zip(sample().headlines, (labels, scores, verdict), strict=True)
     ]
     return sample(verdict, headlines=headlines, **changes)
@@ -35,6 +37,10 @@ def test_a_pass_asks_only_for_the_audited_release():
 )
 def test_suggests_the_most_generous_release_that_would_do(verdict, labels, scores, expected):
     assert expected in advice(with_levels(verdict, labels, scores))
+
+
+def test_holds_out_no_hope_for_a_release_that_seems_over_the_limit():
+    assert "Serve" not in advice(with_levels("fail", "fail", "inconclusive", advantage=0.12))
 
 
 def test_does_not_suggest_serving_a_model_whose_decisions_leak():

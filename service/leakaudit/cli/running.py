@@ -57,8 +57,7 @@ def _run_here(
 
 
 def _check_output(path: Path, job: Commission) -> None:
-    if path.suffix.lower() != RECORDS:
-        files.check_suffix(path)
+    files.check_suffix(path, RECORDS)
     if not path.parent.is_dir():
         raise RequestError("unwritable", f"Cannot write {path}: its folder does not exist.")
     inputs = [each for each in (job.model, job.candidates, job.holdout) if isinstance(each, Path)]

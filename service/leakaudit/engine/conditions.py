@@ -15,6 +15,10 @@ from leakaudit.engine.control import Control
 
 WEIGHT_SLACK = 0.01
 SHARED_ROWS_TAIL = 0.01
+FEEDING_ADVICE = (
+    "Give the columns in the order of training, and do to them and to the label whatever was done "
+    "outside the model, such as scaling or taking logarithms."
+)
 REFIT_ADVICE = "Audit it against rows that it never saw, or audit the model from before the refit."
 
 
@@ -23,7 +27,7 @@ def input_obstacles(case: Case, evidence: Evidence, control: Control) -> list[No
         *_shift(case, control),
         *case.tables.obstacles,
         *_overlap(case),
-        *_fit(case),
+        *_fit(case, evidence),
         *_training_set(case, evidence),
     ]
     if case.options.membership == "unknown":
@@ -67,7 +71,7 @@ def _overlap(case: Case) -> Iterator[Notice]:
         )
 
 
-def _fit(case: Case) -> Iterator[Notice]:
+def _fit(case: Case, evidence: Evidence) -> Iterator[Notice]:
     labels, sides = case.pool.labels, (case.truth.candidates, case.truth.holdout)
     if labels is None or case.scores is None:
         return
@@ -75,8 +79,25 @@ def _fit(case: Case) -> Iterator[Notice]:
         yield Notice(
             "no_better_than_constant",
             "The model predicts neither table better than a constant does, so it is probably not "
-            "being fed as in training. Check the label, the column order and any preprocessing.",
+            f"being fed as in training. {FEEDING_ADVICE}",
         )
+    elif _seems_misfed(case, evidence):
+        yield Notice(
+            "worse_than_its_recipe",
+            "The model fits the candidates far less closely than its own recipe would, and also "
+            "predicts the holdout worse, so it is probably not being fed as in training. "
+            + FEEDING_ADVICE,
+        )
+
+
+def _seems_misfed(case: Case, evidence: Evidence) -> bool:
+    trained, candidates = evidence.references, len(case.truth.candidates)
+    return (
+        trained is not None
+        and trained.recipe in ("exact", "approximate")
+        and (case.training_size or candidates) >= MIN_COVER * candidates  # or it knows less
+        and references.looks_misfed(evidence, case.truth.members)
+    )
 
 
 def misfeeding(case: Case, evidence: Evidence) -> Iterator[Notice]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from leakaudit.core.errors import RequestError
+from leakaudit.core.wording import listed
 from leakaudit.engine.report import Report
 from leakaudit.report.html import render_html
 from leakaudit.report.markdown import render_markdown
@@ -15,12 +16,13 @@ _FORMS: dict[str, Callable[[Report], str]] = {
 }
 
 
-def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in _FORMS:
+def check_suffix(path: Path, *others: str) -> None:
+    """`others` are suffixes that the caller writes itself."""
+    if path.suffix.lower() not in (suffixes := [*_FORMS, *others]):
         raise RequestError(
             "unknown_report_format",
             f"Cannot tell which form of report {path.name} should hold. "
-            f"End its name in one of {', '.join(_FORMS)}.",
+            f"End its name in {listed(suffixes, joint='or')}.",
         )
 
 

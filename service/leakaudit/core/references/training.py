@@ -111,9 +111,14 @@ def gather(evidence: Evidence, trained: Sequence[Mapping[str, Array]]) -> Refere
         failures = Counter(str(one["failure"]) for one in trained if "failure" in one)
         weakened = (
             f"Only {len(usable)} of {requested} reference models could be trained. "
-            f"{failures.most_common(1)[0][0]} Give more rows, above all of the rarest class, "
-            "or audit the model as ONNX or an endpoint so that a surrogate stands in."
+            f"{failures.most_common(1)[0][0]}"
         )
+        # With a gap between versions, the failure comes with a likelier way out.
+        if not any(each.code == "version_gap" for each in evidence.model.description.warnings):
+            weakened += (
+                " Give more rows, above all of the rarest class, or audit the model as ONNX or an "
+                "endpoint so that a surrogate stands in."
+            )
         if len(usable) < 2:
             return Skipped(weakened, blocks_pass=True)
         warnings.append(Notice("references_dropped", weakened))

@@ -6,19 +6,24 @@ from leakaudit.core.wording import counted
 from leakaudit.engine.report import Report
 from leakaudit.report.advice.step import Step
 
+_MISFED = (
+    "column_order",
+    "dates_as_text",
+    "no_better_than_constant",
+    "unknown_categories",
+    "worse_than_its_recipe",
+)
 _WAYS_OUT = {
+    **dict.fromkeys(_MISFED, "Check how the model is fed"),
     "adversary_failed": "Get every adversary to run",
     "adversary_weakened": "Run the adversaries at full strength",
     "class_shares_differ": "Replace the holdout",
-    "column_order": "Check how the model is fed",
-    "dates_as_text": "Check how the model is fed",
     "distribution_shift": "Replace the holdout",
     "exposed_records": "Protect the records that stand out",
     "file_not_examined": "Do not ship a file that could not be examined",
     "holdout_refused": "Have the model accept unknown values",
     "leaking_slices": "Protect the groups that leak",
     "membership_unknown": "Do not use this audit to clear a release",
-    "no_better_than_constant": "Check how the model is fed",
     "no_labels": "Give the label",
     "nothing_ran": "Give the adversaries what they need",
     "partial_candidates": "Audit the whole training set",
@@ -27,7 +32,6 @@ _WAYS_OUT = {
     "sets_swapped": "Swap the two tables",
     "shared_people": "Keep the two tables apart",
     "shared_rows": "Keep the two tables apart",
-    "unknown_categories": "Check how the model is fed",
 }
 
 
@@ -43,7 +47,8 @@ def obstacles(report: Report) -> Iterator[Step]:
 
 def more_rows(report: Report) -> Iterator[Step]:
     needed, plan = report.rows_needed, report.plan
-    if needed is None:
+    # The figures of a misfed model say nothing of how many rows it takes.
+    if needed is None or any(obstacle.code in _MISFED for obstacle in report.obstacles):
         return
     missing = needed - plan.holdout
     short = (

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from leakaudit.core.schema import allows
 from leakaudit.core.wording import percent
 from leakaudit.engine.report import Headline, Report
+from leakaudit.engine.request import Policy
 from leakaudit.report.advice.step import Step
 from leakaudit.report.summary import HANDED_OUT
 
@@ -14,6 +15,11 @@ def _strength(headline: Headline) -> str:
     if headline.detection is None:
         return f"has {advantage}"
     return f"picks out {percent(headline.detection.tpr.value)} and has {advantage}"
+
+
+def _seems_within(headline: Headline, policy: Policy) -> bool:
+    found = headline.detection.tpr.value if headline.detection else 0
+    return headline.advantage.value <= policy.max_advantage and found <= policy.max_tpr
 
 
 def as_audited(report: Report) -> Iterator[Step]:
@@ -32,6 +38,7 @@ def hand_out_less(report: Report) -> Iterator[Step]:
     smaller = [h for h in reversed(report.headlines) if not allows(h.access, release)]
     if report.plan.task == "regression":  # its decision is its score
         smaller = [h for h in smaller if h.access != "labels"]
+    smaller = [h for h in smaller if h.verdict == "pass" or _seems_within(h, report.policy)]
     hopeful = ("pass", "inconclusive", None) if report.verdict == "fail" else ("pass",)
     best = next((h for verdict in hopeful for h in smaller if h.verdict == verdict), None)
     if best is None:
