@@ -249,7 +249,29 @@ def test_rare_combinations_of_common_categories_count_for_catboost():
 
 def test_rows_saved_beside_the_model_are_found():
     bundle = {"model": trained(LINEAR, NUMBERS), "sample": CANDIDATES[NUMBERS], "auc": 0.8}
-    assert audit(bundle).membership[0].auc.value > 0.99
+    (result,) = audit(bundle).membership
+    assert result.auc.value > 0.99
+    assert result.details["keeper"] == "Bundle.sample"
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        lambda rows, _: rows.head(1),
+        lambda rows, _: rows.head(2).to_dict("records"),
+        lambda rows, _: rows[["plan", "b", "a", "y"]].head(2).to_numpy(np.float32),
+        lambda rows, model: model[0].transform(rows[[*NUMBERS, "plan"]].head(2)),
+    ],
+)
+def test_even_one_copied_training_row_blocks_a_pass_and_is_named(example):
+    model = trained(make_pipeline(StandardScaler(), LINEAR), [*NUMBERS, "plan"])
+    model.example_ = example(CANDIDATES, model)
+    report = audit(model)
+    assert report.membership[0].details["keeper"] == "Pipeline.example_"
+    assert "without Pipeline.example_" in " ".join(each.message for each in report.obstacles)
+    for harmless in (example(HOLDOUT, model), CANDIDATES.describe()):
+        model.example_ = harmless
+        assert "copies of training rows" not in audit(model).model_dump_json()
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,8 @@ class Found(NamedTuple):
     matched: int = 0
     cuts: Floats | float = 0.0
     """Evidence from numbers that merely mark a place in a column."""
+    column: str = ""
+    """The input column that the unmatched entries are from, if that is known."""
 
     @classmethod
     def together(cls, found: Iterable["Found"]) -> "Found":

@@ -31,6 +31,8 @@ class Contents:
         self.texts = pd.Index(list(reader.texts), dtype=str) if reader.texts else NO_TEXTS
         self.sealed = reader.sealed
         """Entries in a form that cannot be looked into."""
+        self.tables = reader.tables
+        """Whatever in it has the shape of rows."""
 
 
 class _Reader(pickle.Pickler):
@@ -41,6 +43,7 @@ class _Reader(pickle.Pickler):
         self.numbers: list[Floats] = []
         self.texts: set[str] = set()
         self.sealed = 0
+        self.tables: list[pd.DataFrame] = []
         self._elsewhere = elsewhere
 
     def persistent_id(self, thing: Any) -> int | None:
@@ -48,6 +51,8 @@ class _Reader(pickle.Pickler):
             return 0
         if is_a(thing, "RandomState", "Generator", "dtype", "BinaryTree64"):
             return 0  # A neighbour tree only indexes rows that its estimator keeps too.
+        if _is_table(thing):
+            self.tables.append(pd.DataFrame(thing))
         if is_a(thing, "BSpline"):
             self._add(thing.t[thing.k : len(thing.t) - thing.k])  # its outer knots are made up
         elif sparse.issparse(thing):
@@ -84,6 +89,15 @@ class _Reader(pickle.Pickler):
             self.numbers.append(numbers)
             self.texts.update(texts.tolist() if len(texts) else ())
         return None if others else 0
+
+
+def _is_table(thing: Any) -> bool:
+    if isinstance(thing, list) and thing and type(thing[0]) in (list, tuple, dict):
+        first = thing[0].values() if isinstance(thing[0], dict) else thing[0]
+        alike = all(type(row) is type(thing[0]) and len(row) == len(first) for row in thing)
+        return alike and all(map(is_single, first))
+    plain = isinstance(thing, np.ndarray) and thing.dtype.kind in "biufOU"
+    return isinstance(thing, pd.DataFrame) or (plain and thing.ndim == 2)
 
 
 def _is_sealed(value: Any) -> bool:

@@ -75,10 +75,15 @@ def _catboost(model: Any, rows: Any) -> Iterator[Found]:
             tuple(place for place in names if re.search(rf"(^\{{|, ){names[place]}(, |$)", split))
             for split in splits
         }
-        rarest = np.zeros(len(table))
+        rarest, worst = np.zeros(len(table)), (0.0, 0, "")
         for places in filter(None, combinations):
-            rarest = np.maximum(rarest, rarity(_sharers(table.iloc[:, list(places)])))
-        yield Found(unmatched=round(rarest.sum() / 2))  # about half of the rows are members
+            rarities = rarity(_sharers(table.iloc[:, list(places)]))
+            rarest = np.maximum(rarest, rarities)
+            name = " with ".join(model.feature_names_[place] for place in places)
+            # A combination is at least as rare as its columns, so it is blamed only if far rarer.
+            worst = max(worst, (rarities.sum() / 2 ** len(places), -len(places), name))
+        members = round(rarest.sum() / 2)  # about half of the rows
+        yield Found(unmatched=members, column=worst[2])
 
 
 def _cuts(cuts: Mapping[int, Any], rows: Any) -> Iterator[Found]:

@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from leakaudit.core.arrays import Floats
+from leakaudit.core.arrays import Bools, Floats
 from leakaudit.core.matches import Matches
 from leakaudit.models.inspection.kept import fields, lists
 from leakaudit.models.inspection.kept.columns import Found
-from leakaudit.models.inspection.kept.contents import is_single
+from leakaudit.models.inspection.kept.contents import Contents, is_single
+from leakaudit.models.inspection.kept.copies import Records
 from leakaudit.models.inspection.kept.nesting import WRAPPERS, Feed, inside, walk
 from leakaudit.models.inspection.kept.rows import closeness, kept_rows, predicts_from_rows
 from leakaudit.models.inspection.reading import is_a, library
@@ -46,14 +47,22 @@ def match(model: Any, rows: Any, beside: Mapping[str, Any]) -> Matches:
     search = _Search(model, rows, {id(part) for part, _ in everything})
     evidence, cuts = np.zeros((2, rows.shape[0]))
     matched: Counter[int] = Counter()
+    shown: Counter[str] = Counter()
+    copies, copier = np.zeros(rows.shape[0], bool), ""
     doubts = []
     for part, feed in everything:
         for name, found in search.examine(part, feed):
             evidence += found.evidence
             cuts += found.cuts
             matched[id(part)] += found.matched
+            shown[_named(part, name)] += int(np.sum(found.evidence + found.cuts > 0))
             if found.unmatched > (0 if is_a(part, *TREES) else fields.FEW):
-                doubts.append((part, f"{type(part).__name__}.{name}".rstrip("."), found.unmatched))
+                keeper = (
+                    f"the rare values of {found.column}" if found.column else _named(part, name)
+                )
+                doubts.append((part, keeper, found.unmatched))
+        for name, copied in search.copies(part):
+            copies, copier = copies | copied, _named(part, name)
 
     keepers: Counter[str] = Counter()
     for part, name, count in doubts:
@@ -65,11 +74,18 @@ def match(model: Any, rows: Any, beside: Mapping[str, Any]) -> Matches:
     return Matches(
         evidence + np.max(search.closeness or [np.zeros(1)], axis=0),
         cuts,
+        copies,
         whole_rows=bool(search.closeness),
         final_model=bool(search.closeness) and predicts_from_rows(model),
         unmatched=unmatched,
-        keeper=keeper,
+        unmatched_in=keeper,
+        copies_in=copier,
+        most_in=max(+shown, key=shown.__getitem__, default=""),
     )
+
+
+def _named(part: Any, field: str) -> str:
+    return f"{type(part).__name__}.{field}".rstrip(".")
 
 
 class _Search:
@@ -79,6 +95,8 @@ class _Search:
         self._elsewhere = parts_found
         self._final = {id(each) for part in parts(model) for each in inside(part.estimator)}
         self._raw = fields.Table(rows)
+        self._records = Records(rows)
+        self._transformed = cache(lambda: Records(parts(model)[0].inputs(rows)))
         self._table = lru_cache(1)(lambda feed: fields.Table(feed()))
 
     def examine(self, part: Any, feed: Feed | None) -> Iterator[tuple[str, Found]]:
@@ -100,6 +118,22 @@ class _Search:
             yield from self._search(part, feed)
         elif not known:
             yield from self._measure(part)
+
+    def copies(self, part: Any) -> Iterator[tuple[str, Bools]]:
+        """The fields that hold whole audited rows, as they came or as the final model gets them."""
+        if is_a(part, *TREES, *CUTTERS) or kept_rows(part) is not None:
+            return
+        for name, field in _state(part).items():
+            if is_a(part, *IMPERSONAL) and name in ("coef_", "sigma_", "coefs_paths_"):
+                continue  # Nearly every model has them, and they are not worth indexing the rows.
+            for table in Contents(field, self._elsewhere).tables:
+                copied = None
+                with suppress(TypeError, ValueError):  # cells that are no values
+                    copied = self._records.copied(table)
+                    if copied is None and is_a(part, "Bundle", *WRAPPERS):
+                        copied = self._transformed().copied(table)
+                if copied is not None:
+                    yield name, copied
 
     def _rows(self, kept: Any, feed: Feed | None) -> Found:
         if feed:
@@ -123,10 +157,12 @@ class _Search:
 
     def _measure(self, part: Any) -> Iterator[tuple[str, Found]]:
         width = getattr(part, "n_features_in_", None)
+        # People hang notes of their own on a pipeline.
+        table = self._raw if is_a(part, "Pipeline") else NO_TABLE
+        per_row = PER_ROW * self._count
         for name, field in _state(part).items():
-            found = fields.search(field, NO_TABLE, width, self._count, self._elsewhere)
-            if found.unmatched > PER_ROW * self._count:
-                yield name, found
+            found = fields.search(field, table, width, self._count, self._elsewhere)
+            yield name, found if found.unmatched > per_row else found._replace(unmatched=0)
 
 
 def _summarises(part: Any, final: bool) -> bool:
