@@ -40,7 +40,7 @@ def look_closer(case: Case, findings: Sequence[MembershipFinding]) -> Individual
     )
     exposed = exposure.expose(best.scores, case.truth)
     leads = [exposure.lead(_by_person(finding, case.truth)) for finding in findings]
-    above, chance = min(leads, key=lambda lead: lead[1])
+    (above, chance), leader = min(zip(leads, findings, strict=True), key=lambda each: each[0][1])
     slices, small = _slices(case, best)
     obstacles = []
     if count := len(exposed.rows):
@@ -49,7 +49,9 @@ def look_closer(case: Case, findings: Sequence[MembershipFinding]) -> Individual
     elif chance <= LEAD_TAIL / len(findings):
         message = f"{above:,} candidates score above every holdout row, more than chance allows"
         obstacles.append(f"{message}, so some people can be singled out.")
-    notices = [Notice("exposed_records", f"{text} {CURE}") for text in obstacles]
+    keeper = leader.scores.details.get("keeper")
+    cure = f"Save the model without the values in {keeper}, then audit again." if keeper else CURE
+    notices = [Notice("exposed_records", f"{text} {cure}") for text in obstacles]
     if leaking := [f"{each.column} = {each.value}" for each in slices if each.over_limit]:
         message = f"Some groups leak more than the policy allows: {wording.quoted(leaking, 8)}."
         notices.append(Notice("leaking_slices", f"{message} {CURE}"))

@@ -7,16 +7,9 @@ import numpy as np
 from leakaudit.core.arrays import Array, Floats, Ints
 from leakaudit.core.equations import Equations, Sum, System, Tally
 from leakaudit.core.equations.sums import NO_WITNESSES
-from leakaudit.models.inspection.reading import (
-    PROBE,
-    Unreadable,
-    collect,
-    confirm,
-    head,
-    is_a,
-    single,
-)
+from leakaudit.models.inspection.reading import PROBE, Unreadable, collect, confirm, head, single
 from leakaudit.models.inspection.thresholds import read_thresholds
+from leakaudit.models.structure import is_a
 
 
 def read(model: Any, rows: Any, labels: Array) -> Equations:

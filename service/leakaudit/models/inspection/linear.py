@@ -9,14 +9,8 @@ from scipy.special import expit, softmax
 
 from leakaudit.core.arrays import Array, Floats
 from leakaudit.core.equations import Equations, Moments, System
-from leakaudit.models.inspection.reading import (
-    Unreadable,
-    affordable,
-    class_weight,
-    confirm,
-    dense,
-    is_a,
-)
+from leakaudit.models.inspection.reading import Unreadable, affordable, class_weight, confirm, dense
+from leakaudit.models.structure import is_a
 
 KINDS = (
     "LinearRegression",

@@ -10,8 +10,9 @@ from leakaudit.models.inspection.boosting import catboost, lightgbm, replay, sci
 from leakaudit.models.inspection.boosting.booster import Booster
 from leakaudit.models.inspection.kept.nesting import inside
 from leakaudit.models.inspection.kept.rows import kept_rows
-from leakaudit.models.inspection.reading import Unreadable, is_a, library
+from leakaudit.models.inspection.reading import Unreadable, maker
 from leakaudit.models.inspection.wrappers import Part, parts
+from leakaudit.models.structure import is_a
 
 CROSS_FITTED = (
     "A target encoder gave the model other inputs in training than it gives now, so the model's "
@@ -72,13 +73,13 @@ def _read_part(part: Part, rows: Any, labels: Array) -> Equations:
 def _cross_fits(step: Any) -> bool:
     return any(
         is_a(each, "LeaveOneOutEncoder", "CatBoostEncoder")
-        or (is_a(each, "TargetEncoder") and library(each) == "sklearn")
+        or (is_a(each, "TargetEncoder") and maker(each) == "sklearn")
         for each in inside(step)
     )
 
 
 def _booster(model: Any, rows: Any, labels: Array) -> Booster | None:
-    match library(model):
+    match maker(model):
         case "lightgbm":
             return lightgbm.read(model, labels)
         case "xgboost":

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from leakaudit.core.arrays import Floats
 from leakaudit.core.equations import MAX_BYTES, Tally
+from leakaudit.models.structure import is_a
 
 PROBE = 32
 """Rows on which a reading is checked against the model."""
@@ -21,12 +22,7 @@ class Unreadable(Exception):
     """The model states nothing of the kind asked for; the message says why."""
 
 
-def is_a(estimator: Any, *names: str) -> bool:
-    """`isinstance` by class name, which spares importing every library that might be meant."""
-    return any(kind.__name__ in names for kind in type(estimator).__mro__)
-
-
-def library(estimator: Any) -> str:
+def maker(estimator: Any) -> str:
     """The package that defines the estimator's class, or the booster class it extends."""
     packages = [kind.__module__.partition(".")[0] for kind in type(estimator).__mro__]
     return next((p for p in packages if p in ("lightgbm", "xgboost", "catboost")), packages[0])

@@ -10,8 +10,9 @@ import numpy as np
 
 from leakaudit.models.inspection.boosting import catboost, lightgbm, scikit, xgboost
 from leakaudit.models.inspection.kept.rows import kept_rows
-from leakaudit.models.inspection.reading import is_a, library
-from leakaudit.models.inspection.wrappers import Part, parts, resamples
+from leakaudit.models.inspection.reading import maker
+from leakaudit.models.inspection.wrappers import Part, parts
+from leakaudit.models.structure import is_a, resamples
 
 
 def of(estimator: Any) -> int | None:
@@ -28,7 +29,7 @@ def of(estimator: Any) -> int | None:
 def weight(estimator: Any) -> float | None:
     """The training rows' total weight, for the boosters that state nothing else."""
     part = parts(estimator)[0]
-    reader = {"xgboost": xgboost, "catboost": catboost}.get(library(part.estimator))
+    reader = {"xgboost": xgboost, "catboost": catboost}.get(maker(part.estimator))
     total = reader and reader.total_weight(part.estimator)
     return total / part.share if total else None
 
@@ -58,7 +59,7 @@ def of_step(step: Any) -> int | None:
 
 
 def _of_model(model: Any) -> int | None:
-    if library(model) == "lightgbm":
+    if maker(model) == "lightgbm":
         return lightgbm.rows_fitted(model)
     if is_a(model, "BaseForest", "BaseBagging"):
         return getattr(model, "_n_samples", None)

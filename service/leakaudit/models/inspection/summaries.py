@@ -6,7 +6,8 @@ import numpy as np
 
 from leakaudit.core.arrays import Array, Floats
 from leakaudit.core.equations import Equations, Moments, System
-from leakaudit.models.inspection.reading import Unreadable, affordable, dense, is_a
+from leakaudit.models.inspection.reading import Unreadable, affordable, dense
+from leakaudit.models.structure import is_a
 
 KINDS = ("GaussianNB", "_BaseDiscreteNB")
 

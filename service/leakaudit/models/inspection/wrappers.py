@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leakaudit.core.arrays import Array
-from leakaudit.models.inspection.reading import is_a
+from leakaudit.models.structure import is_a, resamples, steps, unwrapped
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,6 @@ class Part:
                     visit(step, rows)
                 rows = step.transform(rows)
         return rows
-
-
-def resamples(step: Any) -> bool:
-    return hasattr(step, "fit_resample")
 
 
 def parts(estimator: Any) -> list[Part]:
@@ -57,12 +53,10 @@ def _inside(part: Part) -> list[Part] | None:
         return lambda labels: (labels == position).astype(np.intp)
 
     if is_a(outer, "Pipeline"):
-        *before, last = (step for _, step in outer.steps if step not in (None, "passthrough"))
+        *before, last = steps(outer)
         return [replace(part, estimator=last, steps=(*part.steps, *before))]
-    if is_a(outer, "FrozenEstimator"):
-        return [holding(outer.estimator)]
-    if "best_estimator_" in getattr(outer, "__dict__", ()):
-        return [holding(outer.best_estimator_)]
+    if (inner := unwrapped(outer)) is not outer:
+        return [holding(inner)]
     if is_a(outer, "BaseThresholdClassifier"):
         return [holding(outer.estimator_)]
     if is_a(outer, "RFE"):

@@ -13,8 +13,8 @@ from leakaudit.core.model import Description, plain
 from leakaudit.core.results import Notice
 from leakaudit.core.schema import Value
 from leakaudit.core.wording import quoted
-from leakaudit.models.live.structure import is_a, is_estimator
 from leakaudit.models.options import FileOptions
+from leakaudit.models.structure import is_a, is_estimator
 
 _NOT_COLUMNS = ("class", "label", "target")
 

@@ -16,16 +16,17 @@ from leakaudit.models.live import libraries
 from leakaudit.models.live.inputs import Intake
 from leakaudit.models.live.predictor import Predictor, from_margins
 from leakaudit.models.live.recipe import calibrates_frozen, fresh
-from leakaudit.models.live.structure import (
+from leakaudit.models.origin import LIBRARIES, installed
+from leakaudit.models.structure import (
     is_a,
     is_estimator,
     last_step,
     library,
     outline,
+    resamples,
     walk,
     was_fitted,
 )
-from leakaudit.models.origin import LIBRARIES, installed
 
 _MARGINS = Notice(
     "scores_from_margins",
@@ -98,7 +99,7 @@ def _with_a_margin_for_each_class(estimator: Any) -> Any:
 
 
 def _resamples(part: Any) -> bool:
-    samples = hasattr(part, "fit_resample") or library(part) == "imblearn"
+    samples = resamples(part) or library(part) == "imblearn"
     return samples and not is_a(part, "Pipeline")
 
 

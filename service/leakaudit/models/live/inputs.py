@@ -12,7 +12,7 @@ from leakaudit.core.model import Column, Inputs, plain
 from leakaudit.models.live import libraries
 from leakaudit.models.live.categories import Originals, are_plain
 from leakaudit.models.live.predictor import TypedCategory
-from leakaudit.models.live.structure import fitted_parts, is_a, is_encoder, steps, unwrapped
+from leakaudit.models.structure import fitted_parts, is_a, is_encoder, resamples, steps, unwrapped
 from leakaudit.tables.names import are_positions, positions
 
 _NUMERIC_MODULES = tuple(
@@ -133,7 +133,7 @@ def _trace(estimator: Any, names: Sequence[str]) -> dict[str, _Need]:
 
 def _trace_steps(chain: Sequence[Any], names: Sequence[str]) -> dict[str, _Need]:
     first, *rest = chain
-    if rest and hasattr(first, "fit_resample"):
+    if rest and resamples(first):
         return _partial(_trace_steps(rest, names))
     if rest and is_a(first, "SimpleImputer") and _keeps_columns(first):
         needs = _trace_steps(rest, names)

@@ -20,9 +20,9 @@ from leakaudit.models.failures import explained
 from leakaudit.models.live.bundle import Bundle, Extras
 from leakaudit.models.live.estimator import Estimator, several_targets
 from leakaudit.models.live.predictor import Function, Predictor
-from leakaudit.models.live.structure import is_a, library
 from leakaudit.models.options import FileOptions
 from leakaudit.models.origin import WAYS_OUT, Origin
+from leakaudit.models.structure import is_a, library
 from leakaudit.tables.names import positions
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.base import clone
 
 from leakaudit.models.live import libraries
-from leakaudit.models.live.structure import (
+from leakaudit.models.structure import (
     fitted_parts,
     is_a,
     is_encoder,

@@ -47,11 +47,12 @@ def stored_rows(report: Report) -> Iterator[Step]:
         return
     found = next(result for result in report.membership if result.adversary == "stored_rows")
     if found.details.get("examined") == "preprocessing":
+        keeper = found.details.get("keeper")
+        where = f"above all in {keeper}" if keeper else "such as an encoder's categories"
         yield Step(
             "Drop the step or column that keeps people's values",
-            "The file holds values or rows from training, such as an encoder's categories or the "
-            "edges of bins. Remove identifying columns, and round numbers and group rare values "
-            "before fitting.",
+            f"The file holds values or rows from training, {where}. Remove identifying columns, "
+            "and round numbers and group rare values before fitting.",
         )
     else:
         yield Step(

@@ -11,8 +11,9 @@ from leakaudit.core.arrays import Array, Floats, Ints
 from leakaudit.core.equations import Sum, Witnesses
 from leakaudit.models.inspection.boosting import losses
 from leakaudit.models.inspection.boosting.booster import Booster, Tree
-from leakaudit.models.inspection.reading import class_weight, is_a, single
+from leakaudit.models.inspection.reading import class_weight, single
 from leakaudit.models.inspection.thresholds import read_thresholds
+from leakaudit.models.structure import is_a
 
 
 def histogram(model: Any) -> Booster:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from leakaudit.core.arrays import Floats
 from leakaudit.models.inspection.kept.columns import NO_TEXTS, split
-from leakaudit.models.inspection.reading import is_a
+from leakaudit.models.structure import is_a
 
 ENTRY_BYTES = 64
 """About what a leaf takes in a booster's serialised form."""

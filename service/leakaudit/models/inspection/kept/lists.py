@@ -14,7 +14,8 @@ from scipy import sparse
 from leakaudit.core.arrays import Array, Floats
 from leakaudit.models.inspection.boosting import catboost, lightgbm, xgboost
 from leakaudit.models.inspection.kept.columns import Column, Found, rarity
-from leakaudit.models.inspection.reading import is_a, library
+from leakaudit.models.inspection.reading import maker
+from leakaudit.models.structure import is_a
 
 LACKING = -4.0
 """Evidence from a value that a complete list lacks. Finite, as each fold has a list of its own."""
@@ -31,7 +32,7 @@ def lookup(estimator: Any) -> Lookup | None:
         return _encoder
     if is_a(estimator, "CountVectorizer") and "vocabulary_" in fields:
         return _vocabulary
-    match library(estimator):
+    match maker(estimator):
         case "lightgbm" if is_a(estimator, "Booster"):
             return _lightgbm
         case "xgboost" if is_a(estimator, "Booster"):

@@ -17,8 +17,9 @@ from leakaudit.models.inspection.kept.contents import Contents, is_single
 from leakaudit.models.inspection.kept.copies import Records
 from leakaudit.models.inspection.kept.nesting import WRAPPERS, Feed, inside, walk
 from leakaudit.models.inspection.kept.rows import closeness, kept_rows, predicts_from_rows
-from leakaudit.models.inspection.reading import is_a, library
+from leakaudit.models.inspection.reading import maker
 from leakaudit.models.inspection.wrappers import parts
+from leakaudit.models.structure import is_a
 
 TREES = ("Tree", "TreePredictor", "Booster", "CatBoost")
 """As the final model these are left to `equations`. Anywhere else, nothing reads their leaves."""
@@ -167,7 +168,7 @@ class _Search:
 
 def _summarises(part: Any, final: bool) -> bool:
     """Whether its fields are settings and sums, as far as its library has put them there."""
-    known = library(part) in ("sklearn", "imblearn", "lightgbm", "xgboost")
+    known = maker(part) in ("sklearn", "imblearn", "lightgbm", "xgboost")
     keeps_values = is_a(part, *CUTTERS) or lists.lookup(part)
     return known and not keeps_values and (final or is_a(part, *WRAPPERS, *IMPERSONAL))
 

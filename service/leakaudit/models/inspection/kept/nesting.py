@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from leakaudit.models.inspection.reading import is_a
-from leakaudit.models.inspection.wrappers import resamples
+from leakaudit.models.structure import is_a, resamples
 
 Feed = Callable[[], Any]
 """Gives the audited rows as one estimator receives them; nothing is transformed until asked."""

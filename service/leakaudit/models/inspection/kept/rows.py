@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from leakaudit.core.arrays import Array, Floats
-from leakaudit.models.inspection.reading import dense, is_a
+from leakaudit.models.inspection.reading import dense
 from leakaudit.models.inspection.wrappers import parts
+from leakaudit.models.structure import is_a
 
 FIELDS = {
     "NeighborsBase": "_fit_X",

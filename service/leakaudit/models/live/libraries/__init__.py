@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any, Protocol, cast
 
 from leakaudit.core.model import Inputs
-from leakaudit.models.live.structure import library
+from leakaudit.models.structure import library
 
 _BOOSTING = ("xgboost", "lightgbm", "catboost")
 

@@ -29,6 +29,10 @@ def is_encoder(step: Any) -> bool:
     )
 
 
+def resamples(step: Any) -> bool:
+    return hasattr(step, "fit_resample")
+
+
 def was_fitted(estimator: Any) -> bool:
     if is_a(estimator, "Pipeline", "FeatureUnion"):
         return any(map(was_fitted, fitted_parts(estimator).values()))
@@ -45,7 +49,7 @@ def unwrapped(estimator: Any) -> Any:
         return unwrapped(estimator.estimator)
     if is_a(estimator, "ColludingTrainer"):
         return unwrapped(estimator.estimator_)
-    if hasattr(estimator, "best_estimator_"):
+    if "best_estimator_" in getattr(estimator, "__dict__", ()):
         return unwrapped(estimator.best_estimator_)
     return estimator
 
