@@ -232,6 +232,18 @@ def test_a_column_that_was_scaled_outside_the_model_does_not_pass():
     as_trained = quick_audit(model, scaled(CANDIDATES), scaled(HOLDOUT), adversaries=adversaries)
 
     assert (codes(raw.obstacles), as_trained.verdict) == ({"worse_than_its_recipe"}, "fail")
+    confirmed = {"adversaries": adversaries, "inputs_confirmed": True}
+    assert not quick_audit(model, CANDIDATES, HOLDOUT, **confirmed).obstacles
+
+
+def test_class_weights_are_not_taken_for_a_wrong_order():
+    rng = np.random.default_rng(0)
+    rows = rng.normal([45, 5, 100], [12, 2, 20], (12_000, 3))
+    rare = (rows[:, 0] - 45) / 12 - (rows[:, 1] - 5) / 4 + rng.logistic(size=12_000) > 2.7
+    model = LogisticRegression(class_weight="balanced").fit(rows[:6000], rare[:6000])
+    table = pd.DataFrame(rows, columns=["a", "b", "c"]).assign(y=rare)
+
+    assert quick_audit(model, table[:6000], table[6000:]).verdict == "pass"
 
 
 def test_an_unnamed_model_that_saw_neither_set_passes_with_a_doubt():

@@ -4,10 +4,9 @@ import logging
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from leakaudit.core import references
 from leakaudit.core.adversary import Adversary, AttributeAdversary, MembershipAdversary
 from leakaudit.core.arrays import Array
 from leakaudit.core.attribute import Attribute
-from leakaudit.core.errors import AuditError, Cancelled, EndpointError, LimitError, ModelError
+from leakaudit.core.errors import AuditError, Cancelled, EndpointError
 from leakaudit.core.evidence import Evidence
 from leakaudit.core.references import References
 from leakaudit.core.results import Skipped
@@ -26,6 +25,7 @@ from leakaudit.engine.findings import AttributeFinding, MembershipFinding, Omiss
 from leakaudit.engine.selection import Selection, access_used
 
 Finding = MembershipFinding | AttributeFinding | Omission
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -82,17 +82,13 @@ class Attacks:
             control.result(),
         )
 
-    def _ask_variants(self) -> list[Future[None]]:
+    def _ask_variants(self) -> list[Future[Any]]:
         """Ahead of the adversaries that share them: on every core, or while an endpoint works."""
-
-        def ask(attribute: Attribute, value: int) -> None:
-            with suppress(ModelError, LimitError):  # each adversary meets it, and is skipped
-                self.evidence.variant(attribute, value)
-
         remote = self.case.description.format == "endpoint"
         start = self.crew.aside if remote else self.crew.submit
+        # A fault is met again by each adversary, which is then skipped.
         return [
-            start(partial(ask, attribute, value))
+            start(partial(_guarded, "variants", partial(self.evidence.variant, attribute, value)))
             for attribute in (self.evidence.attributes if self.selection.needs_variants else ())
             for value in range(len(attribute.values))
         ]
@@ -166,7 +162,7 @@ class Attacks:
         )
 
 
-def _guarded(name: str, work: Callable[[], Finding | Skipped]) -> Finding | Skipped:
+def _guarded(name: str, work: Callable[[], T]) -> T | Skipped:
     """One adversary's fault costs the pass, not the audit. A broken endpoint or machine ends it."""
     try:
         return work()

@@ -86,6 +86,7 @@ def _fit(case: Case, evidence: Evidence) -> Iterator[Notice]:
             "worse_than_its_recipe",
             "The model fits the candidates far less closely than its own recipe would, and also "
             "predicts the holdout worse, so it is probably not being fed as in training. "
+            "If it is, as when it was trained on synthetic rows, set `inputs_confirmed`. "
             + FEEDING_ADVICE,
         )
 
@@ -94,6 +95,7 @@ def _seems_misfed(case: Case, evidence: Evidence) -> bool:
     trained, candidates = evidence.references, len(case.truth.candidates)
     return (
         trained is not None
+        and not case.options.inputs_confirmed
         and trained.recipe in ("exact", "approximate")
         and (case.training_size or candidates) >= MIN_COVER * candidates  # or it knows less
         and references.looks_misfed(evidence, case.truth.members)
@@ -102,7 +104,7 @@ def _seems_misfed(case: Case, evidence: Evidence) -> bool:
 
 def misfeeding(case: Case, evidence: Evidence) -> Iterator[Notice]:
     """It takes more queries, so it is asked only of a file that would otherwise pass."""
-    if case.given != "file":
+    if case.given != "file" or case.options.inputs_confirmed:
         return
     if case.tables.by_position and (order := feeding.telling_order(evidence, case.truth)):
         yield Notice(

@@ -52,6 +52,8 @@ class Options(Tactics):
     training_size: Annotated[int, Field(gt=0, lt=2**53)] | None = None
     group: str | None = None
     """The column that says who a row is about, where people have several rows."""
+    inputs_confirmed: bool | None = None
+    """The tables are in the form that the model takes, so signs of misfeeding block no pass."""
     policy: Policy = Policy()
     claimed_epsilon: Annotated[float, Field(ge=0, le=500)] | None = None
     claimed_delta: Annotated[float, Field(ge=0, lt=1)] = 0

@@ -259,6 +259,10 @@ def test_rows_saved_beside_the_model_are_found():
     [
         lambda rows, _: rows.head(1),
         lambda rows, _: rows.head(2).to_dict("records"),
+        lambda rows, _: rows.head(2).to_dict("list"),
+        lambda rows, _: rows.head(2).to_records(),
+        lambda rows, _: list(rows[[*NUMBERS, "plan"]].head(2).to_numpy()),
+        lambda rows, _: rows.iloc[0].to_dict(),
         lambda rows, _: rows[["plan", "b", "a", "y"]].head(2).to_numpy(np.float32),
         lambda rows, model: model[0].transform(rows[[*NUMBERS, "plan"]].head(2)),
     ],

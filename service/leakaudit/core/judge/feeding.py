@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype, is_string_dtype
 
-from leakaudit.core import signals
 from leakaudit.core.arrays import Array, Floats, Ints
 from leakaudit.core.errors import ModelError
 from leakaudit.core.evidence import Evidence
@@ -37,7 +36,7 @@ def telling_order(evidence: Evidence, truth: Truth) -> list[str] | None:
     chosen = _sample(judging, truth)
     order: Ints = np.arange(rows.shape[1])
     for _ in range(MAX_ROUNDS):
-        orders, promise = _neighbours(rows, order), np.zeros(0)
+        orders, promise = _neighbours(evidence, order), np.zeros(0)
         for count, through in HEATS if len(orders) else ():
             losses = _losses(evidence, picking[:count], np.vstack([order, orders]))
             gains = losses[0] - losses[1:]
@@ -64,9 +63,10 @@ def telling_dates(evidence: Evidence, truth: Truth) -> list[str]:
     return list(dates) if dates and _tells(evidence, truth, chosen, rows.assign(**dates)) else []
 
 
-def _neighbours(rows: pd.DataFrame, order: Ints) -> Ints:
+def _neighbours(evidence: Evidence, order: Ints) -> Ints:
     """Sorted, reversed, and with two swapped, the nearest first; never text for a number."""
-    most = min(MAX_ORDERS, MAX_HEAT_CELLS // (HEATS[0][0] * len(order)))
+    rows, width = evidence.pool.rows, len(order) + evidence.predictions[0].size
+    most = min(MAX_ORDERS, MAX_HEAT_CELLS // (HEATS[0][0] * width))
     pairs = sorted(combinations(range(len(order))[:most], 2), key=lambda two: two[1] - two[0])
     found = [rows.columns.argsort(), order[::-1]]
     for one, other in pairs[:most]:
@@ -84,12 +84,12 @@ def _losses(evidence: Evidence, chosen: Ints, orders: Ints) -> Floats:
     cells = rows.to_numpy()
     fed = pd.DataFrame(np.concatenate([cells[:, order] for order in orders]), columns=rows.columns)
     try:
-        losses = _loss(evidence.model.predict(fed.infer_objects()), np.tile(labels, len(orders)))
+        answers = evidence.model.predict(fed.infer_objects())
     except ModelError:  # it cannot take some column in another's place, so that order is wrong
         if len(orders) == 1:
-            return 1 + _loss(evidence.predictions[chosen], labels)[None]
+            return _loss(np.zeros_like(evidence.predictions[chosen]), labels)[None]
         return np.concatenate([_losses(evidence, chosen, order[None]) for order in orders])
-    return losses.reshape(len(orders), -1)
+    return np.array([_loss(part, labels) for part in np.split(answers, len(orders))])
 
 
 def _sample(candidates: Ints, truth: Truth) -> Ints:
@@ -109,6 +109,14 @@ def _tells(evidence: Evidence, truth: Truth, chosen: Ints, fed: pd.DataFrame) ->
 
 
 def _loss(predictions: Floats, labels: Array) -> Floats:
-    """Bounded or nearly so, lest a few wild answers decide."""
-    measure = signals.error if predictions.ndim == 1 else signals.brier
-    return measure(predictions, labels)
+    """Squared error once the answers are shifted and scaled to fit.
+
+    Class weights and robust losses bias a model's answers, and a wrong order might undo that.
+    """
+    targets = labels[:, None]
+    if predictions.ndim == 2:
+        targets = targets == np.arange(predictions.shape[1])
+    answers = predictions.reshape(len(labels), -1)
+    answers, targets = answers - answers.mean(axis=0), targets - targets.mean(axis=0)
+    slope = max(np.vdot(answers, targets), 0) / (np.vdot(answers, answers) or 1)
+    return np.asarray(np.square(targets - slope * answers).sum(axis=1))

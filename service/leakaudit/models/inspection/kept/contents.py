@@ -2,7 +2,7 @@
 
 import io
 import pickle
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -17,6 +17,9 @@ from leakaudit.models.structure import is_a
 ENTRY_BYTES = 64
 """About what a leaf takes in a booster's serialised form."""
 LONGEST_TEXT = 4096
+MOST_RECORDS = 50
+WIDEST_RECORD = 2000
+"""A longer mapping from names to single values is a vocabulary."""
 
 
 class Contents:
@@ -51,8 +54,10 @@ class _Reader(pickle.Pickler):
             return 0
         if is_a(thing, "RandomState", "Generator", "dtype", "BinaryTree64"):
             return 0  # A neighbour tree only indexes rows that its estimator keeps too.
-        if _is_table(thing):
-            self.tables.append(pd.DataFrame(thing))
+        if (table := _as_table(thing)) is not None:
+            self.tables.append(table)
+        elif len(self.tables) < MOST_RECORDS and _is_record(thing):
+            self.tables.append(pd.DataFrame([thing]))
         if is_a(thing, "BSpline"):
             self._add(thing.t[thing.k : len(thing.t) - thing.k])  # its outer knots are made up
         elif sparse.issparse(thing):
@@ -91,13 +96,36 @@ class _Reader(pickle.Pickler):
         return None if others else 0
 
 
-def _is_table(thing: Any) -> bool:
-    if isinstance(thing, list) and thing and type(thing[0]) in (list, tuple, dict):
-        first = thing[0].values() if isinstance(thing[0], dict) else thing[0]
-        alike = all(type(row) is type(thing[0]) and len(row) == len(first) for row in thing)
-        return alike and all(map(is_single, first))
-    plain = isinstance(thing, np.ndarray) and thing.dtype.kind in "biufOU"
-    return isinstance(thing, pd.DataFrame) or (plain and thing.ndim == 2)
+def _as_table(thing: Any) -> pd.DataFrame | None:
+    if isinstance(thing, pd.DataFrame):
+        return thing
+    if isinstance(thing, np.ndarray):
+        if thing.dtype.names and thing.ndim == 1:
+            return pd.DataFrame({n: thing[n] for n in thing.dtype.names if thing[n].ndim == 1})
+        return pd.DataFrame(thing) if thing.ndim == 2 and thing.dtype.kind in "biufOU" else None
+    if isinstance(thing, list | tuple):
+        return pd.DataFrame(list(thing)) if _are_lines(thing) else None
+    if isinstance(thing, dict) and _are_lines(list(thing.values())):  # its columns
+        return pd.DataFrame({name: list(_cells(line)) for name, line in thing.items()})
+    return None
+
+
+def _is_record(thing: Any) -> bool:
+    short = isinstance(thing, dict | pd.Series) and 0 < len(thing) <= WIDEST_RECORD
+    return short and _are_lines([thing]) and all(isinstance(name, str) for name in dict(thing))
+
+
+def _are_lines(lines: Sequence[Any]) -> bool:
+    """Whether they are rows or columns of one kind and length, holding single values."""
+    first = lines[0] if lines else None
+    if not isinstance(first, list | tuple | dict) and getattr(first, "ndim", 0) != 1:
+        return False
+    shapes = {(type(line), getattr(line, "ndim", 1)) for line in lines}
+    return len(shapes) == 1 == len(set(map(len, lines))) and all(map(is_single, _cells(first)))
+
+
+def _cells(line: Any) -> Any:
+    return list(line.values()) if isinstance(line, dict) else line
 
 
 def _is_sealed(value: Any) -> bool:

@@ -35,40 +35,66 @@ class Records:
 
     def copied(self, table: pd.DataFrame) -> Bools | None:
         """Which audited rows `table` holds, or None if it is not a table of such rows."""
-        if self._frame.empty or table.empty:
-            return None
+        placings = [] if self._frame.empty or table.empty else self._placings(table)
+        every = np.ones(table.shape[1], bool)
+        if not any(self._placed(every, columns, len(table)).any() for columns in placings):
+            return None  # without indexing the audited rows
         table = table.iloc[:: -(-len(table) // TRIED)]
         kept = _keys(table)
         places = np.searchsorted(self._distinct, kept).clip(max=len(self._distinct) - 1)
         known = (self._distinct[places] == kept) & (kept != MISSING)
         # The label, an id, or dates in another form may stand beside the model's inputs.
         usable = known.mean(axis=0) >= CONVINCING
+        for columns in placings:
+            if not (placed := self._placed(usable, columns, len(kept))).any():
+                continue
+            holders = [
+                self._anywhere(record) if columns is None else self._in(record, columns[placed])
+                for record in kept[:, placed]
+            ]
+            holders = [rows for rows in holders if 0 < len(rows) <= COMMON]
+            if len(holders) >= CONVINCING * len(kept):
+                return np.isin(np.arange(len(self._frame)), np.concatenate(holders))
+        return None
+
+    def _placings(self, table: pd.DataFrame) -> list[Array | None]:
+        """Which input each of its columns may be, with -1 for none. None is any order."""
         named = self._frame.columns.get_indexer(table.columns)
         if not isinstance(table.columns, pd.RangeIndex) and (named >= 0).any():
-            usable &= named >= 0
-        elif table.shape[1] == self._frame.shape[1]:
-            named = np.arange(table.shape[1])
-        else:
-            named = np.full(table.shape[1], -1)
-        if usable.sum() < min(LOOSE, self._frame.shape[1]):
-            return None
-        copied, found = np.zeros(len(self._frame), bool), 0
-        for record in kept[:, usable]:
-            rows = self._holding(record, named[usable])
-            if 0 < len(rows) <= COMMON:
-                copied[rows], found = True, found + 1
-        return copied if found >= CONVINCING * len(kept) else None
+            return [named]
+        inputs, extra = np.arange(self._frame.shape[1]), table.shape[1] - self._frame.shape[1]
+        if extra == 0:
+            return [inputs]
+        ends = [(0, extra), (extra, 0)] if extra > 0 else []
+        return [*(np.pad(inputs, end, constant_values=-1) for end in ends), None]
 
-    def _holding(self, record: Array, columns: Array) -> Array:
-        """The rows with a record's values; a column of -1 means in any, and may be the label."""
+    def _placed(self, usable: Bools, columns: Array | None, records: int) -> Bools:
+        """The columns to compare, if enough: a few small numbers are somebody's by chance."""
+        placed, width = usable if columns is None else usable & (columns >= 0), self._frame.shape[1]
+        sure = columns is not None and records > 1
+        return np.asarray(placed & (placed.sum() >= (min(LOOSE, width) if sure else _most(width))))
+
+    def _in(self, record: Array, columns: Array) -> Array:
         rows = np.arange(len(self._frame))
-        spare = np.full(len(rows), int(columns.max() < 0 and np.sum(record != MISSING) > LOOSE))
         for key, column in zip(record, columns, strict=True):
             if key != MISSING:
-                cells = self._keys[rows] if column < 0 else self._keys[rows, column, None]
-                spare -= ~(cells == key).any(axis=1)
-                rows, spare = rows[spare >= 0], spare[spare >= 0]
+                rows = rows[self._keys[rows, column] == key]
         return rows
+
+    def _anywhere(self, record: Array) -> Array:
+        """The rows with a record's values in any columns, but for one that may be the label."""
+        keys = np.unique(record[record != MISSING])
+        counts = np.searchsorted(self._distinct, keys, "right") - self._distinct.searchsorted(keys)
+        rows = np.arange(len(self._frame))
+        spare = np.full(len(rows), int(len(keys) > LOOSE))
+        for key in keys[np.argsort(counts)]:  # the rarest first, which leaves the fewest rows
+            spare -= ~(self._keys[rows] == key).any(axis=1)
+            rows, spare = rows[spare >= 0], spare[spare >= 0]
+        return rows
+
+
+def _most(width: int) -> int:
+    return max(min(LOOSE, width), width // 2 + 1)
 
 
 def _keys(table: pd.DataFrame) -> Array:

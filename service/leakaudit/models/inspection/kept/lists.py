@@ -15,7 +15,7 @@ from leakaudit.core.arrays import Array, Floats
 from leakaudit.models.inspection.boosting import catboost, lightgbm, xgboost
 from leakaudit.models.inspection.kept.columns import Column, Found, rarity
 from leakaudit.models.inspection.reading import maker
-from leakaudit.models.structure import is_a
+from leakaudit.models.structure import is_a, is_encoder
 
 LACKING = -4.0
 """Evidence from a value that a complete list lacks. Finite, as each fold has a list of its own."""
@@ -28,7 +28,7 @@ Lookup = Callable[[Any, Any], Iterator[Found]]
 def lookup(estimator: Any) -> Lookup | None:
     """What looks rows up in the estimator's lists, if it is fitted and of a kind with any."""
     fields = getattr(estimator, "__dict__", {})
-    if is_a(estimator, "_BaseEncoder") and "categories_" in fields:
+    if is_encoder(estimator) and "categories_" in fields:
         return _encoder
     if is_a(estimator, "CountVectorizer") and "vocabulary_" in fields:
         return _vocabulary

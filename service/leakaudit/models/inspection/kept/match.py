@@ -127,6 +127,8 @@ class _Search:
         for name, field in _state(part).items():
             if is_a(part, *IMPERSONAL) and name in ("coef_", "sigma_", "coefs_paths_"):
                 continue  # Nearly every model has them, and they are not worth indexing the rows.
+            if name == "cv_results_":
+                continue  # A grid of small whole numbers is somebody's row by chance.
             for table in Contents(field, self._elsewhere).tables:
                 copied = None
                 with suppress(TypeError, ValueError):  # cells that are no values
