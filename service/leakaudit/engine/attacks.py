@@ -105,7 +105,7 @@ class Attacks:
                 assert attribute is not None
                 work = partial(self._attribute, adversary, attribute)
             unready = after.result() if after else None
-            outcome = unready or _guarded(adversary.name, work)
+            outcome: Finding | Skipped = unready if unready else _guarded(adversary.name, work)
             if isinstance(outcome, Skipped):
                 return Omission(adversary, attribute.name if attribute else None, outcome)
             return outcome

@@ -10,7 +10,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from leakaudit.core import signals
 from leakaudit.core.adversaries import learned, lira, quantile, rmia, threshold_retrained
-from leakaudit.core.references import References, neighbours
+from leakaudit.core.learning import neighbours
+from leakaudit.core.references import References
 from leakaudit.core.results import Skipped
 from tests.core.references.cases import (
     FOREST,
