@@ -5,12 +5,14 @@
 The floor is `benchmarks/bare.py` on one core, with as many predictions and references as the audit
 made. The command line is set against that script from a cold start; the warm service (uploads
 included) and a warm Python process are set against its time without imports. Memory is the peak of
-the summed proportional set size of all the processes involved.
+the summed proportional set size of all the processes involved. A case whose floor is under a second
+is the median of three runs.
 """
 
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -27,6 +29,7 @@ from benchmarks.common import markdown_table, timed
 from benchmarks.speed_cells import LABEL
 from tests.servers import running_service
 
+QUICK_SECONDS = 1
 BARE = Path(__file__).with_name("bare.py")
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 ONE_CORE = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -85,22 +88,29 @@ def through_command_line(cell, *more):
     )
 
 
-def row(cell, service, python, python_pid):
+def once(cell, service, python, python_pid):
     report, http, http_peak = measured(service.process.pid, lambda: through_http(service, cell))
     work = report["provenance"]["queries"], report["plan"]["references"]
     printed, cold, _ = command(BARE, cell.model, *cell.tables, LABEL, *work, env=ONE_CORE)
     warm = float(printed.split()[-1])
     _, shell, shell_peak = through_command_line(cell)
     _, live, live_peak = measured(python_pid, lambda: python.submit(through_python, cell).result())
+    return warm, cold, http, live, shell, http_peak, live_peak, shell_peak
+
+
+def row(cell, *interfaces):
+    """Quick cases are noisy, and the first use of a library pays for importing it."""
+    runs = [once(cell, *interfaces)]
+    if runs[0][0] < QUICK_SECONDS:
+        runs += [once(cell, *interfaces) for _ in range(2)]
+    warm, cold, http, live, shell, *peaks = map(statistics.median, zip(*runs, strict=True))
     return {
         "case": cell.name,
         "floor s, warm / cold": f"{warm:.2f} / {cold:.2f}",
         "HTTP s": f"{http:.2f} ({http / warm:.1f}×)",
         "Python s": f"{live:.2f} ({live / warm:.1f}×)",
         "command line s": f"{shell:.2f} ({shell / cold:.1f}×)",
-        "peak GiB": " / ".join(
-            f"{p:.1f}" if p else "–" for p in (http_peak, live_peak, shell_peak)
-        ),
+        "peak GiB": " / ".join(f"{peak:.1f}" if peak else "–" for peak in peaks),
     }
 
 
@@ -133,7 +143,7 @@ def main():
         }
         python_pid = python.submit(os.getpid).result()
         warm_up = next(speed_cells.sizes(folder, 1000))
-        row(warm_up, service, python, python_pid)
+        once(warm_up, service, python, python_pid)
         for part in arguments.parts:
             chosen = (cell for cell in cells[part] if arguments.only in cell.name)
             if rows := [row(cell, service, python, python_pid) for cell in chosen]:
