@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from leakaudit.library import Report, audit
     from leakaudit.models.endpoint.spec import Endpoint
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AuditError", "ColludingTrainer", "Endpoint", "Report", "audit"]
 
 _HOMES = {
