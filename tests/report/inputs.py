@@ -10,7 +10,8 @@ from sklearn.tree import DecisionTreeClassifier
 def write_inputs(folder, verdict, features=("age", "hours", "smoker")):
     """Writes model.joblib, train.csv and holdout.csv. Only the failing model saw its candidates."""
     rows = {"fail": 200, "inconclusive": 150, "pass": 3000}[verdict]
-    rng = np.random.default_rng(0)
+    # By luck, about one clean draw in 200 is held back for `exposed_records`, as seed 0's is.
+    rng = np.random.default_rng(1)
     values = np.column_stack([rng.normal(size=(3 * rows, 2)), rng.integers(2, size=3 * rows)])
     table = pd.DataFrame(values, columns=features)
     table["income"] = np.where(values[:, 0] + rng.normal(size=3 * rows) > 0, "high", "low")

@@ -129,6 +129,19 @@ def test_the_server_and_its_children_die_with_their_owner(tmp_path):
     wait_for_end(child, server)
 
 
+def test_a_child_keeps_its_owners_choice_of_kernels(tmp_path):
+    source = "import os; model = lambda rows: [os.environ['OPENBLAS_CORETYPE']]"
+    owner = (
+        "import sys, pandas; from leakaudit.models.files import open_file; "
+        "print(*open_file(sys.argv[1]).predict(pandas.DataFrame({'x': [0]})))"
+    )
+    command = [sys.executable, "-c", owner, program(tmp_path / "model", source)]
+
+    told = subprocess.check_output(command, env=os.environ | {"OPENBLAS_CORETYPE": "Nehalem"})
+
+    assert told.split() == [b"Nehalem"]
+
+
 def test_predictions_are_the_same_bits_on_any_number_of_cores(tmp_path):
     rows, labels = people(40_001)
     estimator = encoded(LogisticRegression()).fit(rows[:300], labels[:300])

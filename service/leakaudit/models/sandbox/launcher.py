@@ -28,7 +28,14 @@ _BOOT = (
     "import sys; sys.path = [*filter(None, sys.argv[2:3]), *sys.path, *sys.argv[3:]]; "
     "from leakaudit.models.sandbox.server import main; main(int(sys.argv[1]))"
 )
-_INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "PYTHONHOME")
+_INHERITED = (
+    "LD_LIBRARY_PATH",
+    "DYLD_LIBRARY_PATH",
+    "DYLD_FALLBACK_LIBRARY_PATH",
+    "PYTHONHOME",
+    "OPENBLAS_CORETYPE",  # these two pin the arithmetic, so that a file gives its object's bits
+    "OPENBLAS_L2_SIZE",
+)
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OMP_THREAD_LIMIT": "1",
