@@ -12,7 +12,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit, ndtr, ndtri
+from scipy import special  # its functions cannot be pickled for workers by a bare name
 
 import leakaudit
 from benchmarks.common import markdown_table, pipeline_for, public_table
@@ -22,13 +22,14 @@ from leakaudit.core.results import Scores
 
 def shift_for(advantage):
     """The gap between two unit Gaussians at which the best cut has this advantage."""
-    return 2 * ndtri((1 + advantage) / 2)
+    return 2 * special.ndtri((1 + advantage) / 2)
 
 
 def coverage(rows, advantage, trials):
     rng = np.random.default_rng([rows, round(100 * advantage)])
     shift = shift_for(advantage)
-    truths = advantage, advantage, ndtr(shift / np.sqrt(2)), ndtr(ndtri(0.01) + shift)
+    auc, tpr = special.ndtr([shift / np.sqrt(2), special.ndtri(0.01) + shift])
+    truths = advantage, advantage, auc, tpr
     covered = np.zeros(4)
     for _ in range(trials):
         members = rng.permutation(2 * rows) < rows
@@ -50,7 +51,7 @@ def simulated_verdict(advantage, seed, rows=2000):
     def table(shift):
         labels = rng.integers(2, size=rows)
         margins = 1 + shift + rng.normal(size=rows)
-        chances = expit(np.where(labels == 1, margins, -margins))
+        chances = special.expit(np.where(labels == 1, margins, -margins))
         return pd.DataFrame({"x": rng.normal(size=rows), "y": labels, "p": chances})
 
     candidates, holdout = table(shift_for(advantage)), table(0)
@@ -80,7 +81,7 @@ def innocent_verdict(seed, rows=2000):
     cases = innocent_cases()
     name, label, sensitive, estimator = cases[seed % len(cases)]
     table = public_table(name).sample(3 * rows, random_state=seed)
-    model = pipeline_for(table[:rows], label, estimator)
+    model = pipeline_for(table[:rows], label, estimator.set_params(random_state=seed))
     candidates, holdout = table[rows : 2 * rows], table[2 * rows :]
     report = leakaudit.audit(
         model, candidates, holdout, label, sensitive=[sensitive], seed=seed, cores=1
