@@ -32,7 +32,8 @@ NOTICES = "leakaudit.notices"
 """The key in a frame's `attrs` for what was assumed in reading it."""
 
 _DEFAULTS, _UNSTATED, _LIMITS = ReadOptions(), Inputs(), Limits()
-_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[{\[\]])')
+# JSON under a comment would otherwise be read as CSV, and not refused for what it is.
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*((#|//).*+\s*+)*(\{\s*["}]|\[\s*[{\[\]])')
 _ZIP, _PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _DAMAGE: tuple[type[Exception], ...] = (
     *(EOFError, OSError, OverflowError, RuntimeError, SyntaxError, TypeError, ValueError),
