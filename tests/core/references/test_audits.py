@@ -38,7 +38,7 @@ def test_a_forest_fitted_on_both_tables_does_not_pass_when_it_can_only_be_asked(
 def test_a_frozen_forest_inside_a_calibrator_shows_its_leak():
     rows, labels = table(1800)
     forest = FrozenEstimator(clone(FOREST).fit(rows[:600], labels[:600]))
-    model = CalibratedClassifierCV(forest).fit(rows[1200:], labels[1200:])
+    model = CalibratedClassifierCV(forest, method="isotonic").fit(rows[1200:], labels[1200:])
     report = audit(model, rows, labels, 600)
 
     assert report.verdict == "fail"

@@ -44,7 +44,8 @@ def test_a_search_is_retrained_with_the_settings_that_it_chose():
 
 def test_a_frozen_model_is_thawed_so_references_do_not_contain_it():
     forest = encoded(RandomForestClassifier(10, random_state=0)).fit(ROWS[:200], LABELS[:200])
-    calibrated = CalibratedClassifierCV(FrozenEstimator(forest)).fit(*people(200, seed=1))
+    calibrated = CalibratedClassifierCV(FrozenEstimator(forest), method="isotonic")
+    calibrated.fit(*people(200, seed=1))
     model = open_live(calibrated)
     audited = np.arange(400) < 200
 
