@@ -160,12 +160,11 @@ def test_workbook_numbers_do_not_depend_on_the_decimal_option(saved):
 
 
 @pytest.mark.parametrize("mark", ["#", "//"])
-def test_a_comment_is_a_title_above_csv_and_an_error_above_json(tmp_path, mark):
-    path = tmp_path / "table"
-    path.write_text(f"{mark} exported today\nage,job\n30,nurse\n41,clerk\n")
+def test_a_comment_is_a_title_above_csv_and_an_error_above_json(saved, mark):
+    path = saved(f"{mark} exported today\nage,job\n30,nurse\n41,clerk\n")
     assert list(read_table(path)) == ["age", "job"]
 
-    path.write_text(f"{mark} exported today\n" + '{"age":30,"job":"nurse"}\n' * 3)
+    path = saved(f"{mark} exported today\n" + '{"age":30,"job":"nurse"}\n' * 3)
     for read in (read_header, read_table):
         with pytest.raises(TableError, match="Line 1 is not valid JSON"):
             read(path)
